@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(mmalab VERSION 0.1.0 LANGUAGES C CXX)
+
+option(MMALAB_PROGRAM "Build the mmalab program, which needs SystemC" ON)
+option(MMALAB_TESTS "Build the tests and benchmarks" OFF)
+option(MMALAB_WERROR "Treat compiler warnings as errors" OFF)
+# Parsing a folder's headers once cuts a clean build to about a third.
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+if(MMALAB_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
+endif()
+
+include(cmake/Targets.cmake)
+
+add_subdirectory(src)
+if(MMALAB_PROGRAM)
+  add_subdirectory(sc)
+endif()
+if(MMALAB_TESTS)
+  enable_testing()
+  add_subdirectory(tb)
+endif()

@@ -1,0 +1,1 @@
+mmalab_library(blocks mmalab_formats)

@@ -1,0 +1,1 @@
+mmalab_library(engine mmalab_netlist)

@@ -1,0 +1,1 @@
+mmalab_library(formats mmalab_support)

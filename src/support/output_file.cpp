@@ -1,0 +1,104 @@
+#include "support/output_file.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include "support/error.h"
+
+namespace mmalab {
+namespace {
+
+// A signal handler can take no lock, so the names live in a fixed table of atomics.
+std::array<std::atomic<const char*>, 64> unfinished_names;
+
+void replace_unfinished_name(const char* from, const char* to) {
+  for (auto& slot : unfinished_names) {
+    const char* expected = from;
+    if (slot.compare_exchange_strong(expected, to)) return;
+  }
+}
+
+std::string unused_name() {
+  static std::atomic<unsigned> count;
+  return concat(".mmalab-", ::getpid(), "-", count++, ".part");
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string()), target_(path) {
+  if (path == "-") {
+    name_ = "standard output";
+    file_ = stdout;
+    return;
+  }
+  std::error_code problem;
+  const auto status = std::filesystem::status(path, problem);
+  if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {
+    file_ = std::fopen(path.c_str(), "wbe");
+    if (file_ == nullptr) fail();
+    return;
+  }
+  // Write through a symbolic link, as opening it would.
+  if (std::filesystem::exists(status)) target_ = std::filesystem::canonical(path);
+  do {
+    unfinished_ = (target_.parent_path() / unused_name()).string();
+    file_ = std::fopen(unfinished_.c_str(), "wbxe");
+  } while (file_ == nullptr && errno == EEXIST);
+  if (file_ == nullptr) fail();
+  replace_unfinished_name(nullptr, unfinished_.c_str());
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr && file_ != stdout) std::fclose(file_);
+  if (unfinished_.empty()) return;
+  ::unlink(unfinished_.c_str());
+  replace_unfinished_name(unfinished_.c_str(), nullptr);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
+}
+
+void OutputFile::commit() {
+  if (std::fflush(file_) != 0) fail();
+  if (file_ == stdout) return;
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
+  if (!unfinished_.empty() && std::rename(unfinished_.c_str(), target_.c_str()) != 0) fail();
+}
+
+void OutputFile::fail() const {
+  throw Error(name_, ": cannot write: ", std::strerror(errno));
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+void require_writable_folder(const std::filesystem::path& folder) {
+  std::error_code problem;
+  std::filesystem::create_directories(folder, problem);
+  if (problem) throw Error(folder.string(), ": cannot create the folder: ", problem.message());
+  // Permission bits do not tell: root ignores them, and a read-only mount does not show in them.
+  const std::filesystem::path trial = folder / unused_name();
+  std::FILE* file = std::fopen(trial.c_str(), "wbe");
+  if (file == nullptr) {
+    throw Error(folder.string(), ": cannot write in the folder: ", std::strerror(errno));
+  }
+  std::fclose(file);
+  ::unlink(trial.c_str());
+}
+
+void remove_unfinished_files() {
+  for (const auto& slot : unfinished_names) {
+    if (const char* name = slot.load()) ::unlink(name);
+  }
+}
+
+}  // namespace mmalab
