@@ -1,0 +1,1 @@
+mmalab_library(vectors mmalab_engine)
