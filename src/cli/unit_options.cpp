@@ -1,0 +1,41 @@
+#include "cli/unit_options.h"
+
+#include "designs/catalog.h"
+
+namespace mmalab {
+
+void UnitOptions::add_to(Command& command) {
+  command.option("--arch", arch, "A GPU from `mmalab list`, or a design file")
+      .value_name("NAME|FILE");
+  add_query_to(command);
+}
+
+void UnitOptions::add_query_to(Command& command) {
+  command.option("--instr", instr, "An instruction: mma, wgmma, ..., or a vendor's spelling")
+      .value_name("I");
+  command.option("--in", inputs, "The format of a and b, or one for each").value_name("FMT[,FMT]");
+  command.option("--acc", acc, "The accumulator's format").value_name("FMT");
+  command.option("--scale", scale, "Block scales, such as ue8m0/32").value_name("FMT/LANES");
+  command.option("--set", settings, "Change a knob; `mmalab show` lists them")
+      .value_name("KEY=VALUE");
+}
+
+UnitRequest UnitOptions::request() const {
+  UnitRequest request{arch, {.instr = instr, .acc = acc, .scale = lower_case(scale)}};
+  at_place({"--in"}, [&] { request.query.set_inputs(inputs); });
+  for (const std::string& text : settings) {
+    request.query.settings.push_back(parse_setting(text, {"--set"}));
+  }
+  return request;
+}
+
+Design UnitOptions::design() const {
+  if (arch.empty()) throw Error("give --arch: a GPU from `mmalab list`, or a design file");
+  return load_design(arch);
+}
+
+NamedUnit UnitOptions::select() const {
+  return select_unit(design(), request().query);
+}
+
+}  // namespace mmalab

@@ -1,0 +1,1 @@
+mmalab_library(replay mmalab_designs)
