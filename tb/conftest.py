@@ -1,0 +1,69 @@
+"""Fixtures for the tests that drive the built program."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def require(present, what):
+    """Something missing is a visible skip for users, and a failure in CI."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"missing {what}")
+
+
+class Program:
+    def __init__(self, path):
+        self.path = path
+
+    def __call__(self, *arguments, status=0, stdin="", **options):
+        """Runs mmalab and checks its exit status, unless that is None."""
+        result = subprocess.run(
+            [self.path, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            text=True,
+            check=False,
+            **options,
+        )
+        assert status is None or result.returncode == status, result.stdout + result.stderr
+        return result
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def run():
+    """run("list") is `mmalab list`; run.path is the program."""
+    return Program(os.environ.get("MMALAB", str(ROOT / "build/mmalab")))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """shared("vectors/model") is that path among other people's data."""
+
+    def find(relative):
+        path = Path(os.environ.get("MMALAB_SHARED", ROOT.parent / "shared")).resolve() / relative
+        require(path.exists(), path)
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """tool("yosys") is that program's path."""
+
+    def find(name):
+        path = shutil.which(name)
+        require(path, name)
+        return path
+
+    return find
