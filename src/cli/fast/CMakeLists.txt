@@ -1,0 +1,1 @@
+mmalab_commands(fast mmalab_fast)

@@ -1,0 +1,1 @@
+mmalab_library(fast mmalab_engine)
