@@ -1,0 +1,1 @@
+mmalab_commands(probe mmalab_stimulus)

@@ -1,0 +1,1 @@
+mmalab_library(stimulus mmalab_engine)
