@@ -35,9 +35,10 @@ std::string trace_lines(const Probe& probe) {
   const char* colour = probe.name == "mismatch"                          ? "[color] 1\n"
                        : probe.name == "lost" || probe.name == "differs" ? "[color] 2\n"
                                                                          : "";
-  // The alias drops the scope that SystemC puts above everything.
+  const std::string alias =
+      concat(probe.lane < 0 ? "" : concat("lane", probe.lane, "_"), probe.name);
   return concat(flags_line(kFlagsOfRadix[static_cast<int>(probe.radix)] | kRightJustifiedFlag),
-                colour, "+{", probe.path(), "} ", vcd_name(probe), "\n");
+                colour, "+{", alias, "} ", vcd_name(probe), "\n");
 }
 
 std::string group_lines(const std::string& title, bool is_open, const std::string& content) {
@@ -48,45 +49,54 @@ std::string group_lines(const std::string& title, bool is_open, const std::strin
       title, "\n");
 }
 
-// The values of the whole block come first, then one closed group for each field of the lanes, so
-// that a field can be read down all lanes at once.
+// What a reader looks at first is in view, and the rest is in a closed group. The lanes are grouped
+// by field, so that one field can be read down all of them.
 std::string block_lines(const Probes& probes) {
-  std::string content;
+  std::string shown;
+  std::string hidden;
   std::vector<std::string> fields;
   for (const Probe* probe : probes) {
+    const std::string& name = probe->name;
     if (probe->lane < 0) {
-      content += trace_lines(*probe);
-    } else if (std::find(fields.begin(), fields.end(), probe->name) == fields.end()) {
-      fields.push_back(probe->name);
+      const bool is_detail = name == "kind" || name == "negative" || name == "has_exponent";
+      (is_detail ? hidden : shown) += trace_lines(*probe);
+    } else if (std::find(fields.begin(), fields.end(), name) == fields.end()) {
+      fields.push_back(name);
     }
   }
-  const std::string& block = probes.front()->block;
   for (const std::string& field : fields) {
     std::string lanes;
     for (const Probe* probe : probes) {
       if (probe->lane >= 0 && probe->name == field) lanes += trace_lines(*probe);
     }
-    content += group_lines(concat(field, " of each lane"), field == "lost", lanes);
+    (field == "lost" ? shown : hidden) +=
+        field == "lost" ? lanes : group_lines(field, false, lanes);
   }
-  const bool only_copies_inputs = block.find("decode") != std::string::npos;
-  return group_lines(block, !only_copies_inputs && block.find("multiply") == std::string::npos,
-                     content);
+  const std::string& block = probes.front()->block;
+  if (shown.empty() || block.find("decode") != std::string::npos) {
+    return group_lines(block, false, shown + hidden);
+  }
+  return group_lines(block, true,
+                     shown + (hidden.empty() ? "" : group_lines("more", false, hidden)));
 }
 
-// GTKWave shows about 200 * 2^zoom pixels for each unit of time.
+// In hundredths. GTKWave shows 200 * 2^zoom pixels for each unit of time.
 int zoom_for(std::uint64_t end_ns) {
   constexpr double kBlocksInView = 6;
   const double shown_ns = std::min(static_cast<double>(end_ns), 10 * kBlocksInView);
-  return static_cast<int>(std::floor(std::log2(1100 / shown_ns / 200) * 100));
+  return static_cast<int>(std::floor(std::log2(1050 / shown_ns / 200) * 100));
 }
 
 }  // namespace
 
-std::string gtkwave_save_text(const std::string& vcd_file, const std::vector<Probe>& probes,
+std::string gtkwave_save_text(const std::string& stem, const std::vector<Probe>& probes,
                               const std::vector<WaveMarker>& markers, std::uint64_t end_ns) {
-  std::string text = concat("[dumpfile] \"", vcd_file, "\"\n[timestart] 0\n[size] 1500 1000\n",
-                            "[sst_width] 200\n[signals_width] 400\n*", zoom_for(end_ns), "e-2 ",
-                            markers.front().time_ns);
+  // GTKWave takes a relative dumpfile from the working folder. Given two absolute paths, it finds
+  // the pair wherever it has moved, so a made-up folder serves and no path of the user's is kept.
+  std::string text =
+      concat("[dumpfile] \"/waves/", stem, ".vcd\"\n[savefile] \"/waves/", stem,
+             ".gtkw\"\n[timestart] 0\n[size] 1500 1000\n[sst_width] 200\n",
+             "[signals_width] 400\n*", zoom_for(end_ns), "e-2 ", markers.front().time_ns);
   for (std::size_t i = 0; i < kMostWaveVectors; ++i) {
     text += i < markers.size() ? concat(" ", markers[i].time_ns) : " -1";
   }

@@ -12,9 +12,8 @@ struct WaveMarker {
   std::string label;
 };
 
-// One group for each block. A group shows the signals that tell its story; the rest of each lane
-// is in a closed group inside it. `vcd_file` lies beside the save file.
-std::string gtkwave_save_text(const std::string& vcd_file, const std::vector<Probe>& probes,
+// One group for each block. The text is for STEM.gtkw, with STEM.vcd beside it.
+std::string gtkwave_save_text(const std::string& stem, const std::vector<Probe>& probes,
                               const std::vector<WaveMarker>& markers, std::uint64_t end_ns);
 
 }  // namespace mmalab::sc

@@ -29,10 +29,10 @@ class WaveRun {
       vector_ = &vector;
       block_ = next_block(unit_, vector.dot.a.size());
       engine_.run(vector.dot);
-      markers.push_back({now_ns_ - kBlockNs, concat("line ", vector.line)});
+      markers.push_back({now_ns_ - kBlockNs / 10, concat("line ", vector.line)});
     }
     recorder.finish();
-    write_file(save, gtkwave_save_text(vcd.filename().string(), probes, markers, now_ns_));
+    write_file(save, gtkwave_save_text(stem.filename().string(), probes, markers, now_ns_));
     return save;
   }
 
