@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Sourced by the other scripts.
+
+# install_packages LIST...: installs those Debian packages of the list files that are missing.
+install_packages() {
+  local wanted missing=() package as_root=()
+  mapfile -t wanted < <(grep -hv '^#' "$@")
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here. If the build fails, install your system's equivalents of:" >&2
+    echo "  ${wanted[*]}" >&2
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing, and there is no sudo. As root, run:" >&2
+      echo "  apt-get install ${missing[*]}" >&2
+      return 2
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
