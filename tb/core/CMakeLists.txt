@@ -1,0 +1,1 @@
+mmalab_gtest(core mmalab_sc mmalab_stimulus)
