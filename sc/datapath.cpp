@@ -16,14 +16,21 @@ class DatapathOf : public Datapath {
   DatapathOf(const sc_core::sc_module_name& module_name, const Netlist& description)
       : Datapath(module_name, description),
         encoder_("encode", netlist().encoder, netlist().result.lane) {
+    std::vector<int> depths;
     for (const Node& node : netlist().nodes) {
       const TermBus<Word> zeros{std::vector<Term<Word>>(node.lanes)};
       wires_.push_back(std::make_unique<Wire>((node.name + "_terms").c_str(), zeros));
       Stage<Word>& stage = *stages_.emplace_back(make_stage(node));
       stage.terms_o(*wires_.back());
-      for (std::size_t i = 0; i < stage.sources().size(); ++i) {
-        stage.terms_i[i](*wires_[stage.sources()[i]]);
+      int deepest = 0;
+      for (const int source : stage.sources()) deepest = std::max(deepest, depths[source]);
+      std::vector<int> slack;
+      for (const int source : stage.sources()) {
+        stage.terms_i[slack.size()](*wires_[source]);
+        slack.push_back(deepest - depths[source]);
       }
+      stage.set_slack(std::move(slack));
+      depths.push_back(deepest + 1);
     }
     encoder_.terms_i(*wires_[netlist().result.node]);
     encoder_.d_o(d_o);

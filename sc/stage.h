@@ -9,8 +9,7 @@
 
 namespace mmalab::sc {
 
-// There is no clock. Paths of unequal depth may run a stage more than once for one vector, so only
-// settled values count.
+// There is no clock: a stage runs when an input changes, and takes one delta cycle.
 template <typename Word>
 class Stage : public sc_core::sc_module {
  public:
@@ -19,6 +18,10 @@ class Stage : public sc_core::sc_module {
   sc_core::sc_out<TermBus<Word>> terms_o{"terms_o"};
 
   const std::vector<int>& sources() const { return sources_; }
+
+  // Tells the stage how many delta cycles each port's bus comes before the last one. It then waits
+  // for that one, which spares it and all later stages a run on half-changed inputs.
+  void set_slack(std::vector<int> slack_of_port) { slack_of_port_ = std::move(slack_of_port); }
 
   virtual void add_probes(std::vector<Probe>& probes) const {
     for (int lane = 0; lane < node_.lanes; ++lane) {
@@ -57,7 +60,16 @@ class Stage : public sc_core::sc_module {
   }
 
  private:
+  bool waits_for_later_input() {
+    if (deltas_to_wait_ > 0) return --deltas_to_wait_ > 0;
+    for (std::size_t i = 0; i < slack_of_port_.size(); ++i) {
+      if (terms_i[i].event()) deltas_to_wait_ = std::max(deltas_to_wait_, slack_of_port_[i]);
+    }
+    return deltas_to_wait_ > 0;
+  }
+
   void update() {
+    if (waits_for_later_input()) return next_trigger(sc_core::SC_ZERO_TIME);
     for (std::size_t i = 0; i < buses_.size(); ++i) buses_[i] = terms_i[i].read().lanes.data();
     compute(outputs_.lanes);
     terms_o.write(outputs_);
@@ -66,6 +78,8 @@ class Stage : public sc_core::sc_module {
   const Node& node_;
   std::vector<int> sources_;
   std::vector<std::size_t> port_of_input_;
+  std::vector<int> slack_of_port_;
+  int deltas_to_wait_ = 0;
   std::vector<const Term<Word>*> buses_;
   TermBus<Word> outputs_;
 };

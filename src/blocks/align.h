@@ -82,16 +82,18 @@ Word lost_in_alignment(const AlignerLane& lane, const Term<Word>& term, int comm
 }
 
 template <typename Word>
-Term<Word> align(const Aligner& block, const AlignerLane& lane, const Term<Word>& term,
-                 std::optional<int> common_exponent) {
+[[gnu::always_inline]] inline Term<Word> align(const Aligner& block, const AlignerLane& lane,
+                                               const Term<Word>& term,
+                                               std::optional<int> common_exponent) {
   Term<Word> aligned{term.kind, term.negative, common_exponent.has_value(),
                      common_exponent.value_or(0)};
   if (!term.has_exponent || is_dropped(lane, term.exponent, aligned.exponent)) return aligned;
 
   const int lost_bits = bits_below_window(lane, term.exponent, aligned.exponent);
-  Word kept = lost_bits > 0 ? shift_right(term.significand, lost_bits)
-                            : shift_left(term.significand, -lost_bits);
-  if (lost_bits > 0 &&
+  // Two shifts, one of them by 0, since which way a term goes is too random to branch on.
+  Word kept =
+      shift_left(shift_right(term.significand, std::max(lost_bits, 0)), std::max(-lost_bits, 0));
+  if (block.rounding != Rounding::kTowardZero && lost_bits > 0 &&
       rounds_away(block.rounding, term.negative, bit_at(kept, 0), term.significand, lost_bits)) {
     kept += 1;
   }

@@ -26,7 +26,8 @@ inline WireType decoded_type(const Format& format) {
 }
 
 template <typename Word = std::uint64_t>
-Term<Word> decode(const Format& format, Code code, bool flush = false) {
+[[gnu::always_inline]] inline Term<Word> decode(const Format& format, Code code,
+                                                bool flush = false) {
   const bool negative = (code & format.sign_mask()) != 0;
   if (format.is_integer()) {
     const Code magnitude = low_bits(negative ? 0 - code : code, format.integer_bits);

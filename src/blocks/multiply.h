@@ -32,7 +32,8 @@ struct Multiplier {
 };
 
 template <typename Word>
-Term<Word> multiply(const Multiplier& block, const Term<Word>& x, const Term<Word>& y) {
+[[gnu::always_inline]] inline Term<Word> multiply(const Multiplier& block, const Term<Word>& x,
+                                                  const Term<Word>& y) {
   const bool negative = x.negative != y.negative;
   if (!x.is_finite() || !y.is_finite()) {
     const bool invalid = x.kind == Kind::kNan || y.kind == Kind::kNan || x.is_zero() || y.is_zero();
