@@ -1,0 +1,1 @@
+mmalab_commands(inspect mmalab_explain)
