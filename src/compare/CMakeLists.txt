@@ -1,0 +1,1 @@
+mmalab_library(compare mmalab_stimulus mmalab_fast)

@@ -1,0 +1,22 @@
+// Finds a vector on which two units with the same formats give different bits.
+#pragma once
+
+#include "stimulus/stimulus.h"
+
+namespace mmalab {
+
+std::vector<Code> results_of(Engine& engine, std::span<const Dot> dots);
+
+struct DifferenceSearch {
+  std::uint64_t seed = 1;
+  std::uint64_t count = 0;  // most vectors to try; they are aimed at the two units in turn
+  StimulusKind kind = StimulusKind::kHard;
+};
+
+// A shrunk vector at position 0. Finding none is evidence, and not proof, that there is none.
+std::optional<Dot> find_difference(const Unit& x, const Unit& y, const DifferenceSearch& search);
+
+// `dot` must tell the two apart, and so does the result.
+Dot shrink_difference(const Unit& x, const Unit& y, const Dot& dot);
+
+}  // namespace mmalab
