@@ -1,1 +1,1 @@
-mmalab_commands(probe mmalab_stimulus)
+mmalab_commands(probe mmalab_probe mmalab_explain mmalab_replay)

@@ -1,0 +1,203 @@
+#include "cli/console.h"
+#include "cli/probe/dot_text.h"
+#include "cli/probe/probe_report.h"
+#include "cli/unit_options.h"
+#include "designs/catalog.h"
+#include "support/output_file.h"
+#include "vectors/vector_files.h"
+
+namespace mmalab {
+namespace {
+
+// Captures are held in memory, at 16 bytes a product.
+constexpr std::uint64_t kMostCapturedProducts = 50'000'000;
+
+struct ProbeArguments {
+  std::string device;
+  std::vector<std::string> captures;
+  std::vector<std::string> more_captures;
+  UnitOptions unit;  // only its formats
+  std::string c;
+  std::string format_file;
+  std::string output;
+  std::string vectors;
+  int timeout = 60;
+  bool json = false;
+  ProbeOptions search;
+
+  std::vector<Format> own_formats() const {
+    return format_file.empty() ? std::vector<Format>{} : load_design(format_file).formats;
+  }
+};
+
+// The rows of the sets whose headers claim the same unit.
+struct CaptureGroup {
+  SetHeader header;
+  Givens givens;
+  Observations rows;
+};
+
+ProbedUnit probe_live(const ProbeArguments& arguments, const ProbeOptions& search) {
+  const UnitQuery query = arguments.unit.request().query;
+  if (query.a.empty() || query.acc.empty()) {
+    throw Error("give --in and --acc: the formats that the device takes");
+  }
+  const RowFormats formats = row_formats({.a = query.a,
+                                          .b = query.b,
+                                          .acc = query.acc,
+                                          .c = arguments.c,
+                                          .scale = query.scale == "none" ? "" : query.scale},
+                                         arguments.own_formats());
+  const Device device =
+      command_device(arguments.device, formats, std::chrono::seconds(arguments.timeout));
+  return {probe_device(device, formats, search), true};
+}
+
+std::vector<CaptureGroup> read_captures(const ProbeArguments& arguments) {
+  std::vector<std::string> paths = arguments.captures;
+  paths.insert(paths.end(), arguments.more_captures.begin(), arguments.more_captures.end());
+  SetResolver filter(arguments.unit.request());
+  const std::vector<Format> own_formats = arguments.own_formats();
+  std::vector<CaptureGroup> groups;
+  std::uint64_t products = 0;
+  for (const std::string& file : find_vector_files(paths)) {
+    const auto source = open_vector_file(file);
+    while (const auto header = source->next_set()) {
+      if (!filter.wants(*header)) continue;
+      const Givens givens{
+          at_place(header->place, [&] { return row_formats(*header, own_formats); }), header->k};
+      auto group = std::ranges::find_if(groups, [&](const CaptureGroup& other) {
+        return other.givens.formats == givens.formats && other.givens.k == givens.k &&
+               other.header.arch == header->arch && other.header.instr == header->instr &&
+               other.header.saturate == header->saturate;
+      });
+      if (group == groups.end()) group = groups.insert(group, {*header, givens});
+      for (Row row; source->next_row(givens.formats, row);) {
+        const std::string place = Place{header->place.file, row.line}.text();
+        if (row.d.match == Expected::Match::kAbsent) throw Error(place, ": the row has no d");
+        products += row.dot.a.size();
+        if (products > kMostCapturedProducts) {
+          throw Error(place, ": the captures have more than the limit of ",
+                      with_commas(kMostCapturedProducts), " products");
+        }
+        group->rows.add({row.dot, row.d, place});
+      }
+    }
+  }
+  std::erase_if(groups, [](const CaptureGroup& group) { return group.rows.empty(); });
+  if (groups.empty()) throw Error("no captured vector was found with the formats asked for");
+  return groups;
+}
+
+// A design file tells its units apart by their instruction and formats alone.
+void require_one_design(const std::vector<CaptureGroup>& groups) {
+  for (auto group = groups.begin(); group != groups.end(); ++group) {
+    for (auto earlier = groups.begin(); earlier != group; ++earlier) {
+      if (earlier->givens.formats != group->givens.formats ||
+          earlier->header.instr != group->header.instr) {
+        continue;
+      }
+      throw Error(earlier->header.place.text(), " and ", group->header.place.text(),
+                  " are different units for ", formats_text(group->givens.formats),
+                  ", so one design cannot hold both; give fewer files, or leave out -o");
+    }
+  }
+}
+
+int run_probe(const ProbeArguments& arguments) {
+  if (arguments.device.empty() == arguments.captures.empty()) {
+    throw Error("give --device 'COMMAND' or --from FILE...");
+  }
+  if (!arguments.output.empty() && arguments.output == arguments.vectors) {
+    throw Error("-o and --vectors name the same file");
+  }
+  std::optional<OutputFile> design_file;
+  std::optional<OutputFile> vector_file;
+  if (!arguments.output.empty()) design_file.emplace(arguments.output);
+  if (!arguments.vectors.empty()) vector_file.emplace(arguments.vectors);
+
+  ProgressLine progress;
+  ProbeOptions search = arguments.search;
+  search.on_progress = [&](const std::string& text) { progress.update(text); };
+  std::vector<ProbedUnit> all;
+  if (arguments.captures.empty()) {
+    all.push_back(probe_live(arguments, search));
+  } else {
+    std::vector<CaptureGroup> groups = read_captures(arguments);
+    if (design_file) require_one_design(groups);
+    for (CaptureGroup& group : groups) {
+      const Place& place = group.header.place;
+      all.push_back(
+          {at_place(place,
+                    [&] { return probe_captures(group.givens, std::move(group.rows), search); }),
+           false, place.text(), group.header.instr});
+    }
+  }
+  progress.clear();
+
+  std::vector<std::string> reports;
+  for (const ProbedUnit& probed : all) {
+    if (!arguments.json) reports.push_back(probe_text(probed));
+    if (vector_file) vector_file->write(evidence_vectors(probed));
+  }
+  print_out(arguments.json ? probe_json(all) : join(reports, "\n"));
+  flush_out();
+  if (vector_file) vector_file->commit();
+  if (!std::ranges::all_of(all, [](const ProbedUnit& probed) { return probed.result.fits; })) {
+    if (design_file) print_note(arguments.output + " was not written");
+    return kExitDifferent;
+  }
+  if (design_file) {
+    design_file->write(found_design_text(all));
+    design_file->commit();
+  }
+  return kExitSame;
+}
+
+Action define_probe(Command& command) {
+  auto arguments = std::make_shared<ProbeArguments>();
+  const Option device =
+      command.option("--device", arguments->device, "A shell command that fills in d, like `eval`")
+          .value_name("COMMAND");
+  const Option from =
+      command.option("--from", arguments->captures, "Captures, in place of a device")
+          .value_name("FILE...")
+          .excludes(device);
+  command.option("FILE", arguments->more_captures, "More files or folders for --from").needs(from);
+  command.option("--in", arguments->unit.inputs, "The format of a and b, or one for each")
+      .value_name("FMT[,FMT]");
+  command.option("--acc", arguments->unit.acc, "The accumulator's format").value_name("FMT");
+  command.option("--c", arguments->c, "The format of c, if it is not the accumulator's")
+      .value_name("FMT")
+      .needs(device);
+  command.option("--scale", arguments->unit.scale, "Block scales, such as ue8m0/32")
+      .value_name("FMT/LANES");
+  command.option("--formats", arguments->format_file, "A design file that defines your own formats")
+      .value_name("FILE");
+  command.option("-o,--output", arguments->output, "Write the design here, if one fits")
+      .value_name("FILE");
+  command.option("--vectors", arguments->vectors, "Write the deciding vectors or counter-examples")
+      .value_name("FILE");
+  command.option("--check", arguments->search.check, "Fresh vectors that a fit must get right")
+      .between(4000, 1'000'000'000)
+      .needs(device);
+  command.option("--timeout", arguments->timeout, "Seconds that one run of the device may take")
+      .between(1, 1'000'000)
+      .needs(device);
+  command.option("--effort", arguments->search.effort, "Search this many times as long")
+      .between(1, 1000);
+  command.option("--seed", arguments->search.seed, "Of the stimulus and the search");
+  command.flag("--json", arguments->json, "Print one JSON object");
+  command.example(
+      "mmalab probe --device 'mmalab eval --arch h100' --in bf16 --acc fp32 -o found.toml",
+      "Recover a design from its answers alone");
+  command.example("mmalab probe --from captures/*.vec --in fp16 --acc fp32",
+                  "What do these captures settle, and what do they leave open?");
+  return [arguments] { return run_probe(*arguments); };
+}
+
+const CommandRegistration kProbe{"probe", "Identify an unknown unit, live or from captures", 70,
+                                 define_probe};
+
+}  // namespace
+}  // namespace mmalab

@@ -1,0 +1,1 @@
+mmalab_library(probe mmalab_compare mmalab_vectors)

@@ -1,0 +1,19 @@
+// Searches for a design that gives every observed d.
+#pragma once
+
+#include "probe/scoreboard.h"
+
+namespace mmalab {
+
+struct FitOptions {
+  std::uint64_t seed = 1;
+  std::uint64_t most_work = 0;  // see Scoreboard
+  std::optional<Unit> start;    // the design to try to mend first
+};
+
+// The design with the fewest mismatches that was found. If it has none, its wiring is the simplest
+// and its knobs are the defaults wherever the observations allow.
+Scored fit_design(const Givens& givens, const Observations& observations,
+                  const FitOptions& options);
+
+}  // namespace mmalab
