@@ -142,7 +142,7 @@ class VectorsStep {
     for (const auto& [reason, rows] : kept_) {
       for (const auto& [index, row] : rows) {
         std::string& line = lines[index];
-        line += line.empty() ? concat(trim(row), "  # ", reason) : ", " + reason;
+        line += line.empty() ? concat(split(row, '\n').front(), "  # ", reason) : ", " + reason;
       }
     }
     std::string text;
