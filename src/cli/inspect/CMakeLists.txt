@@ -1,1 +1,1 @@
-mmalab_commands(inspect mmalab_explain)
+mmalab_commands(inspect mmalab_explain mmalab_fast)
