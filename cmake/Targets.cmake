@@ -13,8 +13,16 @@ endfunction()
 function(mmalab_library name)
   file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp")
   add_library(mmalab_${name} STATIC ${sources})
-  target_include_directories(mmalab_${name} PUBLIC "${mmalab_SOURCE_DIR}/src" "${mmalab_SOURCE_DIR}")
+  target_include_directories(mmalab_${name} PUBLIC
+    "$<BUILD_INTERFACE:${mmalab_SOURCE_DIR}/src;${mmalab_SOURCE_DIR}>"
+    "$<INSTALL_INTERFACE:include/mmalab>")
+  target_compile_features(mmalab_${name} INTERFACE cxx_std_20)
   target_link_libraries(mmalab_${name} PUBLIC ${ARGN})
+  set_target_properties(mmalab_${name} PROPERTIES EXPORT_NAME ${name})
+  file(RELATIVE_PATH folder "${mmalab_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  if(NOT folder MATCHES "^tb/")
+    set_property(GLOBAL APPEND PROPERTY MMALAB_PUBLIC_LIBRARIES mmalab_${name})
+  endif()
 endfunction()
 
 # mmalab_embed(TARGET FUNCTION PATTERN): builds the files that match PATTERN into TARGET, as

@@ -1,0 +1,54 @@
+# cmake --install, and the Debian package that cpack makes.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+get_property(libraries GLOBAL PROPERTY MMALAB_PUBLIC_LIBRARIES)
+set(modules "")
+foreach(library IN LISTS libraries)
+  get_target_property(folder ${library} SOURCE_DIR)
+  install(DIRECTORY "${folder}" DESTINATION include/mmalab FILES_MATCHING PATTERN "*.h")
+  get_target_property(dependencies ${library} LINK_LIBRARIES)
+  list(APPEND modules ${dependencies})
+endforeach()
+install(TARGETS mmalab ${libraries} mmalab_c EXPORT mmalab)
+install(FILES "${mmalab_SOURCE_DIR}/src/capi/mmalab.h" DESTINATION include)
+
+# The package looks up the same pkg-config modules as the build did.
+list(FILTER modules INCLUDE REGEX "^PkgConfig::")
+list(REMOVE_DUPLICATES modules)
+set(MMALAB_FIND_MODULES "")
+foreach(module IN LISTS modules)
+  string(REPLACE "PkgConfig::" "" prefix ${module})
+  string(APPEND MMALAB_FIND_MODULES
+    "pkg_check_modules(${prefix} REQUIRED QUIET IMPORTED_TARGET ${${prefix}_MODULE_NAME})\n")
+endforeach()
+configure_file(mmalabConfig.cmake.in mmalabConfig.cmake @ONLY)
+write_basic_package_version_file(mmalabConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+set(package "${CMAKE_INSTALL_LIBDIR}/cmake/mmalab")
+install(EXPORT mmalab NAMESPACE mmalab:: FILE mmalabTargets.cmake DESTINATION "${package}")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/mmalabConfig.cmake"
+  "${CMAKE_CURRENT_BINARY_DIR}/mmalabConfigVersion.cmake" DESTINATION "${package}")
+
+# The program has the designs and the RTL built in; these copies are for reading and reuse.
+foreach(folder datapaths examples rtl_models studies vectors)
+  install(DIRECTORY "${mmalab_SOURCE_DIR}/${folder}" DESTINATION share/mmalab OPTIONAL)
+endforeach()
+install(DIRECTORY "${mmalab_SOURCE_DIR}/docs" DESTINATION share/doc/mmalab)
+install(FILES "${mmalab_SOURCE_DIR}/README.md" "${mmalab_SOURCE_DIR}/LICENSE"
+  DESTINATION share/doc/mmalab)
+install(FILES mmalab.bash DESTINATION share/bash-completion/completions RENAME mmalab)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The mmalab maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Bit-exact model of the matrix units in GPUs")
+set(CPACK_PACKAGE_DESCRIPTION
+  "Models tensor cores and matrix cores in SystemC, SystemVerilog and SIMD.")
+set(CPACK_RESOURCE_FILE_LICENSE "${mmalab_SOURCE_DIR}/LICENSE")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, gtkwave, make, verilator, yosys, z3")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+  "libhwy-dev, libmpfr-dev, libsystemc-dev, libtomlplusplus-dev, pkg-config")
+include(CPack)

@@ -1,0 +1,121 @@
+"""An installed copy, used from outside the checkout."""
+
+import ctypes
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+def call(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def build(root):
+    return Path(os.environ.get("MMALAB_BUILD", root / "build")).resolve()
+
+
+@pytest.fixture(scope="module")
+def prefix(build, tmp_path_factory):
+    """Installed and then moved, so that nothing can rely on where it was put."""
+    folder = tmp_path_factory.mktemp("install")
+    call("cmake", "--install", build, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def c_library(prefix):
+    (path,) = prefix.rglob("libmmalab.so")
+    return path
+
+
+def test_nothing_installed_points_into_the_checkout(prefix, root, build):
+    for path in [prefix / "bin/mmalab", *prefix.rglob("*.cmake"), *prefix.rglob("*.so")]:
+        content = path.read_bytes()
+        assert bytes(build) not in content and bytes(root) not in content, path
+
+
+@pytest.mark.parametrize("engine", ["sc", "rtl"])
+def test_the_installed_program_replays_captures(prefix, shared, tmp_path, engine):
+    captures = shared("vectors/khattak-mikaitis/H100/fp16/d_H100_fp32.txt")
+    report = call(prefix / "bin/mmalab", "replay", captures, "--engine", engine, cwd=tmp_path)
+    assert f"4,000 of 4,000 vectors match on {engine}" in report
+
+
+@pytest.mark.parametrize(
+    ("example", "program", "lines"),
+    [
+        ("library", "compare_gpus", ["a100: -0.5", "h100: -0.75", "mi100: -0.875", "v100: 0"]),
+        ("systemc", "accumulator", ["cycle 1: 48", "cycle 2: 96", "cycle 3: 144"]),
+    ],
+)
+def test_a_separate_project_finds_the_package(prefix, tmp_path, example, program, lines):
+    source = prefix / "share/mmalab/examples" / example
+    call("cmake", "-G", "Ninja", "-S", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", tmp_path)
+    assert set(lines) <= set(call(tmp_path / program).splitlines())
+
+
+def test_systemverilog_calls_the_model_through_dpi(prefix, c_library, tool, tmp_path):
+    link = f"-L{c_library.parent} -Wl,-rpath,{c_library.parent} -lmmalab"
+    source = prefix / "share/mmalab/examples/dpi/dot_tb.sv"
+    quick = ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
+    call(tool("verilator"), "--binary", source, "-LDFLAGS", link, *quick, cwd=tmp_path)
+    assert call(tmp_path / "obj_dir/Vdot_tb").splitlines()[:4] == [
+        "a100: bf000000",
+        "h100: bf400000",
+        "b200: bf600000",
+        "v100: n_fma: '0' is not an integer from 1 to 128",
+    ]
+
+
+def test_the_c_interface_takes_scales_and_refuses_bad_codes(prefix, c_library):
+    call("cc", "-std=c99", "-Wall", "-Werror", "-fsyntax-only", prefix / "include/mmalab.h")
+    library = ctypes.CDLL(str(c_library))
+    library.mmalab_open.restype = ctypes.c_void_p
+    library.mmalab_error.restype = ctypes.c_char_p
+    unit = ctypes.c_void_p(library.mmalab_open(b"b200", None, b"e2m1", b"", b"scale=ue4m3/16"))
+    zero, d = ctypes.c_uint64(0), ctypes.c_uint64()
+
+    def dot(a, b, scale_a, scale_b):
+        a, b, *scales = (ctypes.byref(ctypes.c_uint64(x)) for x in (a, b, scale_a, scale_b))
+        return library.mmalab_dot_scaled(unit, 1, a, b, zero, *scales, zero, ctypes.byref(d))
+
+    assert (dot(0x3, 0x4, 0x3C, 0x40), d.value) == (0, 0x41100000)  # 1.5 * 2 * 1.5 * 2
+    assert dot(0x13, 0x4, 0x3C, 0x40) == -1
+    assert library.mmalab_error() == b"a[0] is wider than the 4 bits of e2m1"
+    library.mmalab_close(unit)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("rep", ["replay"]),
+        ("replay --wav", ["--waves"]),
+        ("show --arch mi3", ["mi300a", "mi300x", "mi350x"]),
+        ("replay --engine r", ["ref", "rtl"]),
+    ],
+)
+def test_shell_completion(prefix, line, expected):
+    script = (
+        'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _mmalab; '
+        'echo "${COMPREPLY[@]}"'
+    )
+    completion = prefix / "share/bash-completion/completions/mmalab"
+    words = call("bash", "-c", script, "-", completion, prefix / "bin/mmalab", *line.split())
+    assert sorted(words.split()) == expected
+
+
+def test_the_debian_package_holds_a_working_program(build, tool, tmp_path):
+    call("cpack", "--config", build / "CPackConfig.cmake", "-B", tmp_path)
+    (package,) = tmp_path.glob("mmalab_*.deb")
+    assert "libsystemc" in call(tool("dpkg-deb"), "--field", package, "Depends")
+    call("dpkg-deb", "--extract", package, tmp_path / "root")
+    usr = tmp_path / "root/usr"
+    assert "vectors match" in call(usr / "bin/mmalab", "replay", usr / "share/mmalab/vectors")
+    assert list(usr.glob("share/mmalab/rtl_models/*.sv"))
+    assert list(usr.rglob("mmalabConfig.cmake"))
