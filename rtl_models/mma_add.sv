@@ -1,0 +1,60 @@
+// The adder tree: the sum of aligned terms, which keeps their exponent even if it cancels.
+//
+// The sum is formed in two's complement, SumBits wide. It is exact if SumBits is at least
+// 1 + InSigBits + ceil(log2(Terms)), and otherwise wraps. A NaN, or infinities of both signs, give
+// NaN; otherwise an infinite term gives that infinity. A zero sum is negative if every term is, or
+// with CancelsNegative if any is, as in IEEE 754. All terms must have the same exponent fields.
+// Combinational.
+module mma_add #(
+  parameter int Terms           = 17,
+  parameter int ExpBits         = 8,
+  parameter int InSigBits       = 27,
+  parameter int SumBits         = 33,
+  parameter int SigBits         = 32,  // SumBits - 1, or SumBits for a sum that can wrap
+  parameter bit CancelsNegative = 1'b0,
+  localparam int TermBits = 4 + ExpBits + InSigBits
+) (
+  input  logic [Terms*TermBits-1:0]    terms_i,
+  output logic [4+ExpBits+SigBits-1:0] term_o
+);
+
+  logic [Terms-1:0]         nans, infinities, negatives;
+  logic [Terms*SumBits-1:0] addends;
+
+  for (genvar i = 0; i < Terms; i++) begin : g_term
+    logic [ExpBits:0]     unused_exponent;
+    logic [InSigBits-1:0] significand;
+
+    assign {nans[i], infinities[i], negatives[i], unused_exponent, significand} =
+        terms_i[i*TermBits+:TermBits];
+    assign addends[i*SumBits+:SumBits] =
+        negatives[i] ? -(SumBits'(significand)) : SumBits'(significand);
+  end
+
+  logic [SumBits-1:0] sum;
+
+  mma_adder_tree #(
+    .Addends(Terms),
+    .Bits   (SumBits)
+  ) u_tree (
+    .addends_i(addends),
+    .sum_o    (sum)
+  );
+
+  logic               plus_infinity, minus_infinity, is_nan, is_finite, sum_negative, negative;
+  logic [ExpBits:0]   exponent;  // with has_exponent
+  logic [SigBits-1:0] magnitude;
+
+  assign plus_infinity  = |(infinities & ~negatives);
+  assign minus_infinity = |(infinities & negatives);
+  assign is_nan         = |nans || (plus_infinity && minus_infinity);
+  assign is_finite      = !is_nan && !plus_infinity && !minus_infinity;
+
+  assign sum_negative = sum != '0 ? sum[SumBits-1] : CancelsNegative ? |negatives : &negatives;
+  assign negative     = is_finite ? sum_negative : minus_infinity && !is_nan;
+  assign exponent     = terms_i[InSigBits+:ExpBits+1];
+  assign magnitude    = sum[SumBits-1] ? -sum[SigBits-1:0] : sum[SigBits-1:0];
+
+  assign term_o = {is_nan, !is_finite && !is_nan, negative, is_finite ? {exponent, magnitude} : '0};
+
+endmodule

@@ -1,0 +1,1 @@
+mmalab_commands(rtl mmalab_rtl mmalab_cost)

@@ -1,0 +1,85 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/console.h"
+#include "cli/rtl/blocks_option.h"
+#include "cli/unit_options.h"
+#include "cost/cost.h"
+
+namespace mmalab {
+namespace {
+
+constexpr const char* kCostCaveat =
+    "These are Yosys's estimates for mmalab's RTL, and not for a vendor's silicon.";
+
+struct CostCommandOptions {
+  UnitOptions unit;
+  std::string blocks;
+  std::string liberty;
+  bool json = false;
+};
+
+std::string cost_text(const std::string& label, const rtl::UnitCost& unit, bool has_area) {
+  std::vector<std::vector<std::string>> rows{{"block", "lanes", "cells", "transistors", "depth"}};
+  if (has_area) rows.back().emplace_back("area");
+  const auto add_row = [&](const std::string& name, const std::string& lanes,
+                           const rtl::Cost& cost) {
+    rows.push_back(
+        {name, lanes, with_commas(cost.cells), with_commas(cost.transistors), concat(cost.depth)});
+    if (has_area) rows.back().push_back(fmt::format("{:.1f}", cost.area));
+  };
+  for (const rtl::BlockCost& block : unit.blocks)
+    add_row(block.name, concat(block.lanes), block.cost);
+  add_row("total", "", unit.total);
+  return concat(label, "\n\n", table_text(rows, has_area ? "lrrrrr" : "lrrrr"), "\n", kCostCaveat,
+                "\nEach block is synthesised alone, so the total depth is an upper bound.\n");
+}
+
+std::string cost_json(const std::string& label, const rtl::UnitCost& unit, bool has_area) {
+  using Json = nlohmann::ordered_json;
+  const auto with_figures = [&](Json object, const rtl::Cost& cost) {
+    object["cells"] = cost.cells;
+    object["transistors"] = cost.transistors;
+    object["depth"] = cost.depth;
+    object["area"] = has_area ? Json(cost.area) : Json();
+    return object;
+  };
+  Json report = with_figures({{"unit", label}}, unit.total);
+  for (const rtl::BlockCost& block : unit.blocks) {
+    report["blocks"].push_back(
+        with_figures({{"name", block.name}, {"lanes", block.lanes}}, block.cost));
+  }
+  report["note"] = kCostCaveat;
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+int run_cost(const CostCommandOptions& options) {
+  const NamedUnit named = options.unit.select();
+  ProgressLine progress;
+  const rtl::UnitCost cost = rtl::estimate_cost(
+      expand(named.unit),
+      {rtl::blocks_from(options.blocks), options.liberty,
+       [&](const std::string& block) { progress.update("synthesising " + block); }});
+  progress.clear();
+  print_out((options.json ? cost_json : cost_text)(named.label(), cost, !options.liberty.empty()));
+  return kExitSame;
+}
+
+Action define_cost(Command& command) {
+  auto options = std::make_shared<CostCommandOptions>();
+  options->unit.add_to(command);
+  add_blocks_option(command, options->blocks);
+  command.option("--liberty", options->liberty, "Also give the area in this cell library")
+      .value_name("FILE");
+  command.flag("--json", options->json, "Print one JSON object");
+  command.example("mmalab cost --arch h100 --in fp16 --acc fp32", "Each block, and the total");
+  command.example("mmalab cost --arch h100 --set extra_bits=3", "What does one more bit cost?");
+  return [options] { return run_cost(*options); };
+}
+
+const CommandRegistration kCost{"cost", "Estimate a unit's gates and logic depth with Yosys", 82,
+                                define_cost};
+
+}  // namespace
+}  // namespace mmalab

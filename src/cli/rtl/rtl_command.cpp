@@ -1,0 +1,89 @@
+#include "cli/console.h"
+#include "cli/engine_options.h"
+#include "cli/unit_options.h"
+#include "rtl/engine.h"
+#include "rtl/testbench_module.h"
+#include "rtl/top_module.h"
+#include "support/line_reader.h"
+#include "support/output_file.h"
+
+namespace mmalab {
+namespace {
+
+struct EmitOptions {
+  UnitOptions unit;
+  std::string folder;
+  std::string prefix;
+  int vectors = 100;
+  bool force = false;
+};
+
+std::vector<std::string> describe_unit(const NamedUnit& named) {
+  std::vector<std::string> lines{named.label()};
+  for (const Knob& knob : all_knobs()) {
+    if (knob.is_alias || !knob.applies_to(named.unit.wiring)) continue;
+    lines.push_back(concat("  ", knob.name, " = ", knob.get(named.unit)));
+  }
+  return lines;
+}
+
+// People edit the blocks in place, for --blocks.
+void require_no_edits_lost(const std::filesystem::path& folder, const rtl::Sources& files) {
+  constexpr std::size_t kLargestFile = 16 << 20;
+  for (const rtl::SourceFile& file : files) {
+    const std::string path = (folder / file.name).string();
+    if (!std::filesystem::exists(path)) continue;
+    if (read_text_file(path, kLargestFile) != file.text) {
+      throw Error(path, ": the file is there with other contents; --force overwrites it");
+    }
+  }
+}
+
+int run_emit(const EmitOptions& options) {
+  const std::string top = (options.prefix.empty() ? "" : options.prefix + "_") + rtl::kTopModule;
+  if (!rtl::is_identifier(top)) {
+    throw Error("--prefix: ", quoted_text(options.prefix),
+                " is not letters, digits and underscores, with no digit first");
+  }
+  const NamedUnit named = options.unit.select();
+  rtl::Sources files =
+      rtl::design_sources(expand(named.unit), rtl::builtin_blocks(), top, describe_unit(named));
+  std::string list;
+  for (const rtl::SourceFile& file : files) list += file.name + "\n";
+  files.push_back({top + ".f", list});
+  files.push_back(rtl::testbench_source(named.unit, top, options.vectors));
+
+  require_writable_folder(options.folder);
+  if (!options.force) require_no_edits_lost(options.folder, files);
+  rtl::write_sources(options.folder, files);
+  print_out(concat(named.label(), ": module ", top, ", in ", files.size(), " files. To test it:\n",
+                   "  cd ", shell_word(options.folder), " && verilator --binary -F ", top, ".f ",
+                   top, "_tb.sv --top-module ", top, "_tb && obj_dir/V", top, "_tb\n"));
+  if (named.unit.c_format() != named.unit.acc) {
+    print_note(
+        "c has its own format, so this is a chain's first block; --set c=acc gives the rest");
+  }
+  return kExitSame;
+}
+
+Action define_rtl(Command& command) {
+  auto options = std::make_shared<EmitOptions>();
+  options->unit.add_to(command);
+  command.option("-o,--output", options->folder, "Where the files go").value_name("DIR").required();
+  command.option("--prefix", options->prefix, "Name the top module NAME_mma_unit")
+      .value_name("NAME");
+  command.option("--vectors", options->vectors, "How many vectors the testbench has")
+      .between(1, 10000);
+  command.flag("--force", options->force, "Overwrite files that have other contents");
+  command.example("mmalab rtl --arch h100 --in fp16 --acc fp32 -o h100",
+                  "A top module, its blocks, a file list and a testbench");
+  return [options] { return run_emit(*options); };
+}
+
+const EngineRegistration kRtlEngine{
+    "rtl", [](const Unit& unit) -> std::unique_ptr<Engine> { return rtl::make_rtl_engine(unit); }};
+const CommandRegistration kRtl{"rtl", "Write synthesisable SystemVerilog for a unit", 80,
+                               define_rtl};
+
+}  // namespace
+}  // namespace mmalab

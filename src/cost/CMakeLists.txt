@@ -1,0 +1,1 @@
+mmalab_library(cost mmalab_rtl)
