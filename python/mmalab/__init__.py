@@ -1,0 +1,36 @@
+"""Bit-exact matrix products of GPU matrix units, on a CPU.
+
+>>> import mmalab
+>>> float(mmalab.dot([-8192, -0.5, -0.25, -0.125], [1024, 1, 1, 1], 2**23, arch="h100"))
+-0.75
+"""
+
+from mmalab._arrays import Encoded, load
+from mmalab._convert import Converted, Quantised, convert, decode, encode, quantise
+from mmalab._core import Error, Format, Report
+from mmalab._core import version as __version__
+from mmalab._gemm import ConversionWarning, GemmOptions, dot, gemm
+from mmalab._units import Unit, gpus, unit, units
+
+__all__ = [
+    "ConversionWarning",
+    "Converted",
+    "Encoded",
+    "Error",
+    "Format",
+    "GemmOptions",
+    "Quantised",
+    "Report",
+    "Unit",
+    "__version__",
+    "convert",
+    "decode",
+    "dot",
+    "encode",
+    "gemm",
+    "gpus",
+    "load",
+    "quantise",
+    "unit",
+    "units",
+]

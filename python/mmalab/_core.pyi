@@ -1,0 +1,89 @@
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+version: str
+
+class Error(ValueError): ...
+
+class Format:
+    def __init__(self, name: str, /) -> None: ...
+    name: str
+    bits: int
+    is_signed: bool
+    is_integer: bool
+    exp_bits: int
+    frac_bits: int
+    precision: int
+    bias: int
+    min_exponent: int
+    max_exponent: int
+    has_infinity: bool
+    has_nan: bool
+
+class Report:
+    values: int
+    rounded: int
+    flushed: int
+    overflowed: int
+    subnormal: int
+    changed: int
+
+class Array:
+    def __init__(
+        self, codes: NDArray[Any], format: Format | None, name: str, from_text: bool
+    ) -> None: ...
+    format: Format | None
+    notes: list[str]
+    def codes(self) -> NDArray[Any]: ...
+    def as_numpy_values(self) -> Array: ...
+    def unpacked(self, format: Format | None) -> Array: ...
+
+class CastRule:
+    def __init__(
+        self, rounding: str, overflow: str, flush: bool, seed: int, random_bits: int, /
+    ) -> None: ...
+
+class Quantised:
+    elements: Array
+    scales: Array
+    factor: Array | None
+    report: Report
+
+class UnitQuery:
+    def __init__(
+        self, instr: str, inputs: str, acc: str, scale: str, knobs: list[tuple[str, str]], /
+    ) -> None: ...
+
+class Unit:
+    arch: str
+    instr: str
+    label: str
+    evidence: str
+    unconfirmed: list[str]
+    a: Format
+    b: Format
+    acc: Format
+    knobs: list[tuple[str, str]]
+    def changed(self, knobs: list[tuple[str, str]], /) -> Unit: ...
+    def arguments(self) -> str: ...
+    def toml(self, name: str, /) -> str: ...
+    def same_as(self, other: Unit, /) -> bool: ...
+
+class Operands:
+    def __init__(
+        self, a: Array, b: Array, others: list[Array | None], rule: CastRule, /
+    ) -> None: ...
+
+class Product:
+    def __init__(self, operands: Operands, unit: Unit, schedule: str, /) -> None: ...
+    reports: list[Report]
+    def run(self, threads: int, progress: Callable[[float], object] | None) -> Array: ...
+
+def gpus() -> list[str]: ...
+def units(arch: str, /) -> list[Unit]: ...
+def select_unit(arch: str, query: UnitQuery, operands: Operands | None) -> Unit: ...
+def read_matrix_file(path: str, /) -> Array: ...
+def convert(source: Array, format: Format, rule: CastRule, /) -> tuple[Array, Report]: ...
+def quantise(source: Array, element: Format, scale: str, rule: CastRule, /) -> Quantised: ...
