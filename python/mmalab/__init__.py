@@ -11,10 +11,13 @@ from mmalab._core import Error, Format, Report
 from mmalab._core import version as __version__
 from mmalab._gemm import ConversionWarning, GemmOptions, dot, gemm
 from mmalab._units import Unit, gpus, unit, units
+from mmalab._verify import Candidate, Difference, Verification, explain, verify
 
 __all__ = [
+    "Candidate",
     "ConversionWarning",
     "Converted",
+    "Difference",
     "Encoded",
     "Error",
     "Format",
@@ -22,15 +25,18 @@ __all__ = [
     "Quantised",
     "Report",
     "Unit",
+    "Verification",
     "__version__",
     "convert",
     "decode",
     "dot",
     "encode",
+    "explain",
     "gemm",
     "gpus",
     "load",
     "quantise",
     "unit",
     "units",
+    "verify",
 ]

@@ -19,6 +19,7 @@ class Format:
     bias: int
     min_exponent: int
     max_exponent: int
+    largest: float
     has_infinity: bool
     has_nan: bool
 
@@ -75,12 +76,38 @@ class Operands:
     def __init__(
         self, a: Array, b: Array, others: list[Array | None], rule: CastRule, /
     ) -> None: ...
+    def as_dots(self) -> Operands: ...
 
 class Product:
     def __init__(self, operands: Operands, unit: Unit, schedule: str, /) -> None: ...
     reports: list[Report]
     def run(self, threads: int, progress: Callable[[float], object] | None) -> Array: ...
 
+class CheckOptions:
+    def __init__(
+        self,
+        sample: int | None,
+        seed: int,
+        show: int,
+        threads: int,
+        progress: Callable[[float], object] | None,
+    ) -> None: ...
+
+def check_unit(
+    operands: Operands, claimed: Array, unit: Unit, schedule: str, options: CheckOptions, /
+) -> dict[str, Any]: ...
+def search_designs(
+    operands: Operands,
+    claimed: Array,
+    archs: list[str],
+    query: UnitQuery,
+    schedule: str,
+    options: CheckOptions,
+    /,
+) -> dict[str, Any]: ...
+def explain(
+    product: Product, unit: Unit, index: list[int], chain: int, block: int | None, all_blocks: bool
+) -> str: ...
 def gpus() -> list[str]: ...
 def units(arch: str, /) -> list[Unit]: ...
 def select_unit(arch: str, query: UnitQuery, operands: Operands | None) -> Unit: ...

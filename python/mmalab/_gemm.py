@@ -3,9 +3,8 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias, TypedDict, Unpack, cast
+from typing import Any, TypeAlias, TypedDict, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mmalab import _core
@@ -146,12 +145,10 @@ def dot(
     arch: Arch | Unit,
     codes: bool = False,
     **options: Unpack[GemmOptions],
-) -> np.generic:
-    """c + sum(a[k] * b[k]) of two vectors, as a NumPy scalar."""
-    if any(to_core(x, name).codes().ndim != 1 for x, name in ((a, "a"), (b, "b"))):
-        raise Error("dot() takes two vectors; gemm() takes matrices and batches")
+) -> Any:
+    """c + sum(a[..., k] * b[..., k]): a NumPy scalar for two vectors, and an array for many."""
     request = Request(a, b, c, options)
-    product = _core.Product(request.operands, request.unit(arch), request.schedule)
+    product = _core.Product(request.operands.as_dots(), request.unit(arch), request.schedule)
     request.warn_of(product.reports)
     d = product.run(1, None)
-    return cast(np.generic, (d.codes() if codes else values_of(d))[()])
+    return (d.codes() if codes else values_of(d))[..., 0, 0][()]

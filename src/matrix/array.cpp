@@ -150,6 +150,12 @@ Array transposed(Array array) {
   return array;
 }
 
+Array with_axis(Array array, std::size_t axis) {
+  array.shape.insert(array.shape.begin() + axis, 1);
+  array.strides.insert(array.strides.begin() + axis, 0);
+  return array;
+}
+
 Array broadcast(Array array, const Shape& shape) {
   std::vector<std::ptrdiff_t> strides(shape.size(), 0);
   for (std::size_t back = 1; back <= array.shape.size(); ++back) {

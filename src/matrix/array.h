@@ -73,6 +73,8 @@ std::string indices_text(const Shape& indices, std::string_view separator = ", "
 
 // With the last two axes swapped; fewer axes stay as they are.
 Array transposed(Array array);
+// With a new axis of length 1 before `axis`.
+Array with_axis(Array array, std::size_t axis);
 // Repeats axes as NumPy does. Throws Error if the array does not fit `shape`.
 Array broadcast(Array array, const Shape& shape);
 // Each byte as two 4-bit codes along the last axis, the low half first.

@@ -3,16 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "fast/fast.h"
+#include "gemm/plan.h"
 #include "matrix/quantise.h"
 
 namespace mmalab {
 namespace {
-
-Array with_axis(Array array, std::size_t axis) {
-  array.shape.insert(array.shape.begin() + axis, 1);
-  array.strides.insert(array.strides.begin() + axis, 0);
-  return array;
-}
 
 // With K last and at least two axes, for an array that is laid out as A or as B.
 Array depth_last(const Array& array, const Operands& operands, bool is_b) {
@@ -239,21 +235,46 @@ Product Product::with(const Unit& unit, const Schedule& schedule) const {
 }
 
 GemmProblem Product::problem(std::size_t batch) const {
+  GemmProblem result{.unit = unit_, .schedule = schedule_};
+  point_at(batch, result);
+  return result;
+}
+
+void Product::point_at(std::size_t batch, GemmProblem& target) const {
   const auto optional_matrix = [&](const std::optional<Array>& array, bool is_b) {
     if (!array) return std::optional<Matrix>();
     const Matrix matrix = matrix_of(*array, batch);
     return std::optional(is_b ? matrix.transposed() : matrix);
   };
-  return {.unit = unit_,
-          .schedule = schedule_,
-          .a = matrix_of(a_.elements, batch),
-          .b = matrix_of(b_.elements, batch).transposed(),
-          .c = optional_matrix(c_, false),
-          .scale_a = optional_matrix(a_.scales, false),
-          .scale_b = optional_matrix(b_.scales, true),
-          .factor_a = optional_matrix(a_.factors, false),
-          .factor_b = optional_matrix(b_.factors, true),
-          .first_position = batch * lines_of(a_.elements) * lines_of(b_.elements)};
+  target.a = matrix_of(a_.elements, batch);
+  target.b = matrix_of(b_.elements, batch).transposed();
+  target.c = optional_matrix(c_, false);
+  target.scale_a = optional_matrix(a_.scales, false);
+  target.scale_b = optional_matrix(b_.scales, true);
+  target.factor_a = optional_matrix(a_.factors, false);
+  target.factor_b = optional_matrix(b_.factors, true);
+  target.first_position = batch * lines_of(a_.elements) * lines_of(b_.elements);
+}
+
+bool Product::run_as_dots(ArrayBuilder& d, std::size_t batches, const GemmOptions& options) const {
+  GemmProblem current = problem(0);
+  const GemmPlan plan(current);
+  if (!plan.is_one_chain) return false;
+  const auto engine = make_fast_engine(unit_);
+  std::vector<Dot> dots(std::clamp<std::size_t>((1 << 20) / depth(), 1, 1024));
+  std::vector<Code> codes;
+  for (std::size_t first = 0; first < batches; first += dots.size()) {
+    if (options.progress) options.progress(static_cast<double>(first) / batches);
+    dots.resize(std::min(dots.size(), batches - first));
+    for (std::size_t i = 0; i < dots.size(); ++i) {
+      point_at(first + i, current);
+      plan.load_dot({}, {0, depth()}, dots[i]);
+    }
+    codes.resize(dots.size());
+    engine->evaluate(dots, codes);
+    d.write(first, codes);
+  }
+  return true;
 }
 
 std::pair<std::size_t, Element> Product::locate(std::size_t flat) const {
@@ -266,6 +287,9 @@ Array Product::run(const GemmOptions& options) const {
   // Its pages cost nothing until they are written, so this also checks the size for one product.
   ArrayBuilder whole(shape_, d_format());
   const std::size_t batches = checked_size(shape_) == 0 ? 0 : checked_size(batch_shape_);
+  if (batches > 1 && batches == checked_size(shape_) && run_as_dots(whole, batches, options)) {
+    return std::move(whole).finish("D");
+  }
   for (std::size_t batch = 0; batch < batches; ++batch) {
     const Matrix d = gemm(problem(batch), options_for_part(options, batch, 1, batches));
     if (batches == 1) {

@@ -55,6 +55,25 @@ CastRule make_rule(const std::string& rounding, const std::string& overflow, boo
   return rule;
 }
 
+// For pickle.
+using ReportState = std::pair<std::vector<std::string>, std::vector<std::uint64_t>>;
+
+ReportState report_state(const ConversionReport& report) {
+  const CastCounts& counts = report.counts;
+  return {{report.name, report.from, report.to, report.method},
+          {counts.values, counts.rounded, counts.flushed, counts.overflowed, counts.subnormal}};
+}
+
+void restore_report(ConversionReport& self, const ReportState& state) {
+  const auto& [words, counts] = state;
+  new (&self)
+      ConversionReport{words.at(0),
+                       words.at(1),
+                       words.at(2),
+                       words.at(3),
+                       {counts.at(0), counts.at(1), counts.at(2), counts.at(3), counts.at(4)}};
+}
+
 void bind_report(nb::module_& module) {
   using Report = ConversionReport;
   nb::class_<Report>(module, "Report", "What a conversion did to the values of an array.")
@@ -64,7 +83,9 @@ void bind_report(nb::module_& module) {
       .def_prop_ro("overflowed", [](const Report& self) { return self.counts.overflowed; })
       .def_prop_ro("subnormal", [](const Report& self) { return self.counts.subnormal; })
       .def_prop_ro("changed", [](const Report& self) { return self.counts.changed(); })
-      .def("__repr__", &Report::text);
+      .def("__repr__", &Report::text)
+      .def("__getstate__", &report_state)
+      .def("__setstate__", &restore_report);
 }
 
 }  // namespace

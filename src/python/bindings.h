@@ -6,6 +6,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "matrix/product.h"
@@ -30,5 +31,6 @@ GemmOptions interruptible(int threads, nb::handle progress);
 void bind_units(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_products(nb::module_& module);
+void bind_checks(nb::module_& module);
 
 }  // namespace mmalab

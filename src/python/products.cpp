@@ -17,6 +17,24 @@ Operands make_operands(const Array& a, const Array& b, const std::vector<MaybeAr
           .rule = rule};
 }
 
+// Each row of A with the same row of B, as a batch of 1 x 1 products.
+Operands as_dots(Operands operands) {
+  const auto as_row = [](Array& array) {
+    if (!array.shape.empty()) array = with_axis(array, array.shape.size() - 1);
+  };
+  as_row(operands.a);
+  as_row(operands.b);
+  for (auto* other : {&operands.scale_a, &operands.scale_b, &operands.factor_a, &operands.factor_b}) {
+    if (*other) as_row(**other);
+  }
+  if (operands.c) {
+    const std::size_t axes = operands.c->shape.size();
+    operands.c = with_axis(with_axis(*operands.c, axes), axes);
+  }
+  operands.transpose_b = true;
+  return operands;
+}
+
 Product make_product(const Operands& operands, const DesignUnit& unit,
                      const std::string& schedule) {
   const nb::gil_scoped_release unlocked;
@@ -26,7 +44,7 @@ Product make_product(const Operands& operands, const DesignUnit& unit,
 }  // namespace
 
 void bind_products(nb::module_& module) {
-  nb::class_<Operands>(module, "Operands").def(nb::new_(&make_operands));
+  nb::class_<Operands>(module, "Operands").def(nb::new_(&make_operands)).def("as_dots", &as_dots);
   nb::class_<Product>(module, "Product")
       .def(nb::new_(&make_product))
       .def_prop_ro("reports", &Product::reports, nb::rv_policy::copy)

@@ -1,3 +1,4 @@
+#include "blocks/value.h"
 #include "designs/catalog.h"
 #include "designs/design_file.h"
 #include "designs/set_unit.h"
@@ -42,9 +43,43 @@ TextPairs knobs_of(const DesignUnit& self) {
   return knobs;
 }
 
+// For pickle. A user's own format cannot be found again by its name.
+using FormatState = std::tuple<std::string, bool, int, int, int, bool, std::string, bool, int, int>;
+
+FormatState state_of(const Format& format) {
+  return {format.name,
+          format.is_signed,
+          format.exp_bits,
+          format.frac_bits,
+          format.bias,
+          format.has_infinity,
+          name_in(kNanCodesNames, format.nan_codes),
+          format.has_zero,
+          format.padding_bits,
+          format.integer_bits};
+}
+
+void restore_format(Format& self, const FormatState& state) {
+  const auto& [name, is_signed, exp_bits, frac_bits, bias, has_infinity, nan_codes, has_zero,
+               padding_bits, integer_bits] = state;
+  new (&self) Format{name,
+                     is_signed,
+                     exp_bits,
+                     frac_bits,
+                     bias,
+                     has_infinity,
+                     value_in(kNanCodesNames, nan_codes),
+                     has_zero,
+                     padding_bits,
+                     integer_bits};
+}
+
 void bind_format(nb::module_& module) {
   nb::class_<Format>(module, "Format", "A number format.")
-      .def(nb::new_([](const std::string& name) { return format_named(name); }))
+      .def("__init__",
+           [](Format* self, const std::string& name) { new (self) Format(format_named(name)); })
+      .def("__getstate__", &state_of)
+      .def("__setstate__", &restore_format)
       .def_ro("name", &Format::name)
       .def_ro("is_signed", &Format::is_signed)
       .def_ro("exp_bits", &Format::exp_bits)
@@ -53,6 +88,11 @@ void bind_format(nb::module_& module) {
       .def_ro("has_infinity", &Format::has_infinity)
       .def_prop_ro("bits", &Format::bits)
       .def_prop_ro("is_integer", &Format::is_integer)
+      .def_prop_ro("largest",
+                   [](const Format& self) {
+                     return to_double(self, self.is_integer() ? low_bits(~self.sign_mask(), self.bits())
+                                                              : self.code_of(false, self.max_finite_magnitude()));
+                   })
       .def_prop_ro("has_nan", &Format::has_nan)
       .def_prop_ro("precision",
                    [](const Format& self) {

@@ -1,0 +1,1 @@
+mmalab_commands(gemm mmalab_verify)

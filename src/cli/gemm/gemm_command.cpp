@@ -1,0 +1,109 @@
+#include "cli/gemm/product_options.h"
+#include "matrix/matrix_file.h"
+#include "verify/explain_element.h"
+
+namespace mmalab {
+namespace {
+
+struct GemmCommandOptions {
+  ProductOptions product;
+  std::string output;
+  bool codes = false;
+  std::string explain;
+  std::uint64_t chain = 0;
+  std::uint64_t block = 0;
+  bool all = false;
+};
+
+// A scalar D has no axes, and its one element is called 0.
+Shape parse_index(const std::string& text, const Shape& shape) {
+  if (shape.empty() && text == "0") return {};
+  Shape index;
+  for (const std::string_view part : split(text, ',')) {
+    const auto number = parse_unsigned(trim(part));
+    if (!number) throw Error("--explain: ", quoted_text(text), " is not an index such as 3,5");
+    index.push_back(*number);
+  }
+  return index;
+}
+
+void write_product(const Product& product, const NamedUnit& named,
+                   const GemmCommandOptions& options, MatrixOutput& output) {
+  output.require_fit(product.shape());
+  // An empty array shows now, and not after the work, whether D's values can be written.
+  if (!options.codes) as_numpy_values(ArrayBuilder({0}, product.d_format()).finish("D"));
+  ProgressLine progress;
+  Array d = product.run(options.product.gemm_options(progress, "multiplying"));
+  progress.clear();
+  if (options.codes) d.format.reset();
+  d = as_numpy_values(d);
+  output.commit(d);
+  const Format& format = product.d_format();
+  const std::string stored = !d.format            ? " codes"
+                             : d.format == format ? ""
+                                                  : " values as " + d.format->name;
+  print_note(concat("D: ", shape_text(d.shape), ", ", format.name, stored, ", from ", named.label(),
+                    " (evidence: ", name_in(kEvidenceNames, named.evidence), "), schedule ",
+                    schedule_text(product.schedule())));
+}
+
+int run_gemm(const GemmCommandOptions& options, bool has_block) {
+  if (options.output.empty() && options.explain.empty()) {
+    throw Error("give -o D.npy, or -o - to print D, or --explain ROW,COL");
+  }
+  const Design design = options.product.unit.design();
+  const Schedule schedule = parse_schedule(options.product.whole_schedule(), design.formats);
+  std::optional<MatrixOutput> output;
+  if (!options.output.empty()) output.emplace(options.output);
+
+  NamedUnit named;
+  // The files' own arrays are freed once they are converted.
+  const Product product = [&] {
+    const Operands operands = options.product.read_operands();
+    named = unit_for_operands(design, options.product.unit.request().query, operands);
+    return Product(operands, named.unit, schedule);
+  }();
+  print_conversions(product);
+  if (output) {
+    write_product(product, named, options, *output);
+  } else {
+    ExplainOptions shown{.all_blocks = options.all};
+    if (has_block) shown.block = options.block;
+    print_out(explain_element(product, named, parse_index(options.explain, product.shape()),
+                              options.chain, shown));
+  }
+  return kExitSame;
+}
+
+Action define_gemm(Command& command) {
+  auto options = std::make_shared<GemmCommandOptions>();
+  options->product.add_to(command);
+  const Option output =
+      command.option("-o,--output", options->output, "D, as .npy or .csv; - prints it")
+          .value_name("FILE");
+  command.flag("--codes", options->codes, "Write D's raw codes, as unsigned integers")
+      .needs(output);
+  const Option explain =
+      command.option("--explain", options->explain, "Show how one element comes about, instead")
+          .value_name("ROW,COL")
+          .excludes(output);
+  command.option("--chain", options->chain, "The schedule's chain to explain [0]").needs(explain);
+  const Option block =
+      command.option("--block", options->block, "The chain's block to show").needs(explain);
+  command.flag("--all", options->all, "Show every step and block").needs(explain).excludes(block);
+  command.example("mmalab gemm A.npy B.npy --arch h100 -o D.npy", "An H100's bits for A times B");
+  command.example("mmalab gemm A.npy B.npy --arch h100 --in e4m3 --promote 128 --out bf16 -o D.npy",
+                  "fp8, with the sum moved to fp32 every 128 products");
+  command.example(
+      "mmalab gemm x.npy model.safetensors:up.weight --transpose-b --arch b200 "
+      "--in e2m1 --scale ue4m3/16 -o y.npy",
+      "A linear layer, quantised to NVFP4");
+  command.example("mmalab gemm A.npy B.npy --arch a100 --explain 3,5", "One element, step by step");
+  return [options, block] { return run_gemm(*options, block.given()); };
+}
+
+const CommandRegistration kGemm{"gemm", "Multiply whole matrices, with a GPU's exact bits", 60,
+                                define_gemm};
+
+}  // namespace
+}  // namespace mmalab

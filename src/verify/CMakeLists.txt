@@ -1,0 +1,1 @@
+mmalab_library(verify mmalab_matrix mmalab_explain)

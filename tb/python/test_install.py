@@ -1,0 +1,50 @@
+"""The package outside the test environment: installed by pip, and next to PyTorch."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+WITH_TORCH = """
+import numpy as np, torch, mmalab
+torch.manual_seed(0)
+x, w = torch.randn(5, 64, requires_grad=True), torch.randn(3, 64)
+for dtype, name in [(torch.float16, "fp16"), (torch.bfloat16, "bf16"), (torch.float64, "fp64"),
+                    (torch.float8_e4m3fn, "e4m3"), (torch.float8_e5m2, "e5m2"), (torch.int8, "int8")]:
+    a, b = (4 * x).to(dtype), (4 * w).to(dtype).T
+    values = [t.detach().double().numpy() for t in (a, b)]
+    expected = mmalab.gemm(*values, arch="h100", inputs=name, input_rounding="exact")
+    np.testing.assert_array_equal(mmalab.gemm(a, b, arch="h100"), expected)
+    assert mmalab.verify(a, b, claimed=torch.from_numpy(expected), arch="h100")
+np.testing.assert_array_equal(mmalab.convert(x, "bf16").values, x.detach().bfloat16().float())
+np.testing.assert_array_equal(mmalab.convert(w.to_sparse(), "fp32").values, w)
+try:
+    mmalab.gemm(x.to("meta"), w.T, arch="h100")
+except mmalab.Error as error:
+    print(error)
+"""
+
+
+@pytest.mark.long
+def test_pip_installs_it_without_systemc(root, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    python = tmp_path / "venv/bin/python"
+    subprocess.run([python, "-m", "pip", "install", "--quiet", root], check=True)
+    script = """
+import doctest, pathlib, mmalab
+assert doctest.testmod(mmalab) == (0, 2)
+assert (pathlib.Path(mmalab.__file__).parent / "py.typed").exists()
+print(mmalab.__file__, pathlib.Path("/proc/self/maps").read_text())
+"""
+    output = subprocess.check_output([python, "-I", "-c", script], cwd=tmp_path, text=True)
+    assert output.startswith(str(tmp_path))
+    assert "libsystemc" not in output
+
+
+@pytest.mark.long
+def test_pytorch_tensors(tool, package_environment):
+    """MMALAB_TORCH_PYTHON is a Python of the build's version that has PyTorch 2.1 or later."""
+    python = tool(os.environ.get("MMALAB_TORCH_PYTHON", "a Python in MMALAB_TORCH_PYTHON"))
+    output = subprocess.check_output([python, "-c", WITH_TORCH], env=package_environment, text=True)
+    assert "a is on the device meta; pass a.cpu()" in output

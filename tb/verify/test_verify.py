@@ -1,0 +1,166 @@
+"""`mmalab verify` on results that `mmalab gemm` made, some of them tampered with."""
+
+import json
+import shlex
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+
+class Audit:
+    def __init__(self, run, folder):
+        self.run = lambda *words, **options: run(*words, cwd=folder, **options)
+        self.folder = folder
+
+    def make(self, *options, shape=(12, 160, 10), dtype="f2", c=False):
+        m, k, n = shape
+        rng = np.random.default_rng(7)
+        self.files = ["A matrix.npy", "B.npy", "C.npy"][: 2 + c]
+        for name, size in zip(self.files, [(m, k), (k, n), (m, n)], strict=False):
+            np.save(self.folder / name, rng.standard_normal(size).astype("f4" if name == "C.npy" else dtype))
+        self.run("gemm", *self.files, *options, "-o", "D.npy")
+        return np.load(self.folder / "D.npy")
+
+    def claim(self, d):
+        np.save(self.folder / "D.npy", d)
+
+    def text(self, *options, status=0, claimed="D.npy"):
+        return self.run("verify", *self.files, "--claimed", claimed, *options, status=status).stdout
+
+    def json(self, *options, status=0):
+        return json.loads(self.text(*options, "--json", status=status))
+
+
+@pytest.fixture
+def audit(run, tmp_path):
+    return Audit(run, tmp_path)
+
+
+def gpus_of(candidates):
+    return {unit.split()[0] for candidate in candidates for unit in candidate["units"]}
+
+
+def test_one_flipped_bit_in_a_million_elements(audit):
+    d = audit.make("--arch", "h100", shape=(1024, 32, 1024))
+    true_code = d.view("u4")[1000, 77]
+    d.view("u4")[1000, 77] ^= 1
+    audit.claim(d)
+    text = audit.text("--arch", "h100", status=1)
+    assert "1 of 1,048,576 elements differs, by at most 1 ulp" in text
+    assert f"D[1000, 77]: claimed 0x{true_code ^ 1:08x}" in text
+    program, *words = shlex.split(text.splitlines()[-1])
+    assert program == "mmalab"
+    assert audit.run(*words).stdout.startswith(f"D[1000, 77] = 0x{true_code:08x}")
+
+
+@pytest.mark.parametrize("arch", ["a100", "h100", "mi300x"])
+def test_the_gpu_is_told_from_a_b_and_d(audit, arch):
+    audit.make("--arch", arch)
+    matches = audit.json()["matches"]
+    assert gpus_of(matches) & {"v100", "a100", "h100", "mi100", "mi250", "mi300x"} == {arch}
+    assert [match["schedule"] for match in matches] == ["default"]
+
+
+@pytest.mark.parametrize(
+    ("made", "data", "known"),
+    [
+        ("--arch a100 --schedule split_k=3,split_align=32", {}, ""),
+        ("--arch h100 --schedule split_k=2,partial=fp16,out=fp16", {}, ""),
+        ("--arch mi250 --schedule c_order=last", {"c": True}, ""),
+        ("--arch a100 --schedule alpha=0.3,epilogue=separate", {"c": True}, "--alpha 0.3"),
+        ("--arch a100 --in tf32 --round rna", {"dtype": "f4"}, ""),
+        ("--arch h100 --in bf16", {"dtype": "f4"}, "--arch h100 --search"),
+        ("--arch h100 --in e4m3 --promote 128 --out bf16", {"dtype": ml_dtypes.float8_e4m3fn}, ""),
+        ("--arch b200 --in e2m1 --scale ue4m3/16", {}, "--scale ue4m3/16"),
+    ],
+)
+def test_the_search_finds_a_way_to_the_same_bits(audit, made, data, known):
+    d = audit.make(*made.split(), **data)
+    matches = audit.json(*known.split())["matches"]
+    assert made.split()[1] in gpus_of(matches)
+    for match in matches[0], matches[-1]:
+        audit.run("gemm", *audit.files, *match["arguments"].split(), "-o", "again.npy")
+        np.testing.assert_array_equal(np.load(audit.folder / "again.npy"), d)
+
+
+def test_without_a_match_the_closest_is_named(audit):
+    d = audit.make("--arch", "mi300x", "--promote", "64", shape=(40, 160, 40))
+    d[39, 38] *= 2
+    audit.claim(d)
+    result = audit.json(status=1)
+    best = result["closest"][0]
+    assert (result["matches"], result["mismatches"], best["schedule"]) == ([], 1, "promote=64")
+    assert "mi300x" in gpus_of([best])
+    assert best["differences"][0]["index"] == [39, 38]
+    assert audit.text(status=1).startswith("None of ")
+
+
+def test_a_sample_follows_its_seed(audit):
+    audit.claim(-audit.make("--arch", "h100"))
+
+    def sampled(count, seed):
+        options = "--arch", "h100", "--sample", count, "--seed", seed, "--show", 1000
+        result = audit.json(*options, status=1)
+        indices = {tuple(entry["index"]) for entry in result["closest"][0]["differences"]}
+        assert result["checked"] == len(indices) == min(count, 120)
+        return indices
+
+    assert sampled(30, 1) == sampled(30, 1) != sampled(30, 2)
+    assert sampled(119, 0) < sampled(500, 0)
+
+
+def test_a_claim_may_be_codes_wider_values_or_text(audit):
+    d = audit.make("--arch", "h100")
+    np.savetxt(audit.folder / "D.csv", d, "%.9g", ",")
+    assert "matches h100" in audit.text("--arch", "h100", claimed="D.csv")
+    for same in d.view("u4"), d.astype(">f8"), np.asfortranarray(d), d.astype("f2"):
+        audit.claim(same)
+        audit.text("--arch", "h100")
+    wide = d.astype("f8")
+    wide[2, 3] = np.nextafter(wide[2, 3], 0)
+    audit.claim(wide)
+    assert audit.json("--arch", "h100", status=1)["mismatches"] == 1
+    audit.claim(d.astype(ml_dtypes.bfloat16).astype("f4"))
+    assert "try --out bf16" in audit.text("--arch", "h100", status=1)
+
+
+def test_nan_bits_and_zero_signs_count(audit):
+    audit.files = ["a.npy", "b.npy"]
+    np.save(audit.folder / "a.npy", np.array([[np.nan], [0]], "f2"))
+    np.save(audit.folder / "b.npy", np.ones((1, 1), "f2"))
+    audit.claim(np.array([[0x7FFFFFFF], [0]], "u4").view("f4"))
+    audit.text("--arch", "h100")
+    audit.claim(np.array([[np.nan], [-0.0]], "f4"))
+    assert "2 of 2 elements differ; 1 only in a NaN's bits" in audit.text("--arch", "h100", status=1)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "cause"),
+    [
+        (np.transpose, (), "D.npy is 10 x 12, and the product is 12 x 10"),
+        (lambda d: d.astype("u2"), ("--arch", "h100"), "name their format with --out"),
+        (np.copy, ("--in", "binary8p4se"), "no unit fits"),
+        (np.copy, ("--set", "n_fma=4"), "--set needs --arch"),
+        (np.copy, ("--sample", "0"), "--sample"),
+    ],
+)
+def test_bad_input_is_no_verdict(audit, change, options, cause):
+    audit.claim(change(abs(audit.make("--arch", "h100"))))
+    assert cause in audit.run("verify", *audit.files, "--claimed", "D.npy", *options, status=2).stderr
+
+
+def test_an_empty_claim_is_no_match(audit):
+    audit.make("--arch", "h100", shape=(0, 4, 4))
+    audit.text("--arch", "h100", status=2)
+
+
+@pytest.mark.long
+def test_a_search_at_full_size(audit):
+    d = audit.make("--arch", "a100", "--out", "fp16", shape=(1024, 1024, 1024))
+    assert gpus_of(audit.json()["matches"]) == {"a100", "ada", "t4"}
+    d.view("u2")[5, 1023] ^= 1
+    audit.claim(d)
+    result = audit.json(status=1)
+    assert result["mismatches"] == 1
+    assert "a100" in gpus_of(result["closest"][:1])
