@@ -1,0 +1,375 @@
+"""Draws the plots, with Matplotlib, as SVG and PDF whose bytes depend only on the results."""
+
+import io
+import itertools
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import matplotlib.style
+from matplotlib import ticker
+from matplotlib.axes import Axes as Panel
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from .charts import Chart, is_number, label_of, short_name, telling_axes
+from .fields import Scalar, scalar_text
+from .intervals import Estimate
+from .metrics import METRICS
+from .results import Row
+from .store import Results
+
+# Okabe and Ito's colours, which readers with colour blindness can tell apart, and two more.
+_COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#222222",
+    "#7a52a1",
+    "#8c8c8c",
+)
+_MARKERS = "os^DvP<>X"
+_DASHES = ("-", "--", ":", "-.")
+_MOST_SERIES = 40
+_WIDTH = 9.0
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#555555",
+    "grid.color": "#e4e4e4",
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "svg.hashsalt": "mmalab",
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+
+
+@dataclass(frozen=True)
+class Drawing:
+    name: str
+    title: str
+    note: str
+    svg: bytes
+    pdf: bytes
+
+
+def _plain(text: str, width: int = 48) -> str:
+    """Users' text is never read as mathematics."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return textwrap.fill(printable, width, max_lines=3, placeholder="…").replace("$", r"\$")
+
+
+@contextmanager
+def _house_style() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def _saved(figure: Figure, name: str, title: str, note: str) -> Drawing:
+    svg, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    figure.set_layout_engine("none")  # the layout is the slow part, and is done
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return Drawing(name, title, note, svg.getvalue(), pdf.getvalue())
+
+
+def _value_scale(kind: str, values: Sequence[float]) -> tuple[str, dict[str, float]]:
+    """Logarithmic where the values span decades; zeros and signs get a linear stretch."""
+    sizes = [abs(value) for value in values if value]
+    if (
+        not sizes
+        or kind in ("linear", "share")
+        or (kind != "forced" and max(sizes) < 12 * min(sizes))
+    ):
+        return "linear", {}
+    if min(values) > 0:
+        return "log", {}
+    least = max(min(sizes), max(sizes) * 1e-7) if min(values) < 0 else min(sizes)
+    decades = math.log10(max(sizes)) - math.log10(least)
+    return "symlog", {
+        "linthresh": 10.0 ** math.floor(math.log10(least)),
+        "linscale": max(0.6, decades / 8),
+    }
+
+
+def _set_value_axis(panel: Panel, along_x: bool, kind: str, values: Sequence[float]) -> None:
+    scale, options = _value_scale(kind, values)
+    axis = panel.xaxis if along_x else panel.yaxis
+    (panel.set_xscale if along_x else panel.set_yscale)(scale, **options)
+    if scale == "symlog":
+        axis.get_major_locator().set_params(numticks=5 if along_x else 9)  # type: ignore[call-arg]
+    if scale != "linear":
+        axis.set_minor_formatter(ticker.NullFormatter())
+    elif kind == "share":
+        axis.set_major_formatter(ticker.PercentFormatter(1))
+    else:
+        panel.ticklabel_format(axis="x" if along_x else "y", scilimits=(-3, 4), useMathText=True)
+    if kind == "signed":
+        (panel.axvline if along_x else panel.axhline)(0, color="#555555", linewidth=0.8, zorder=1)
+
+
+def _fixed_ticks(axis: Axis, places: Sequence[float], labels: Sequence[str]) -> None:
+    axis.set_ticks(places, labels)
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def _x_places(values: list[Scalar], scale: str) -> tuple[dict[Scalar, float], bool]:
+    """Where each value stands, and whether the axis is logarithmic."""
+    if not all(map(is_number, values)):  # such as 32, 128, "none"
+        numbers = sorted(filter(is_number, values), key=float)
+        ordered = numbers + [value for value in values if not is_number(value)]
+        return {value: float(place) for place, value in enumerate(ordered)}, False
+    places = {value: float(value) for value in sorted(values, key=float)}
+    least, most = min(places.values()), max(places.values())
+    steps = {b - a for a, b in itertools.pairwise(places.values())}
+    return places, least > 0 and (
+        scale == "log" or (scale == "auto" and most >= 8 * least and len(steps) > 1)
+    )
+
+
+def _set_x_axis(panel: Panel, places: dict[Scalar, float], is_log: bool) -> None:
+    if is_log:
+        binary = all(math.frexp(place)[0] == 0.5 for place in places.values())
+        panel.set_xscale("log", base=2 if binary else 10)
+    labels = [_plain(scalar_text(value), 14) for value in places]
+    if not all(map(is_number, places)) or (len(places) <= 10 and sum(map(len, labels)) <= 24):
+        _fixed_ticks(panel.xaxis, list(places.values()), labels)
+    elif not is_log:
+        panel.xaxis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+
+
+def _series_styles(chart: Chart) -> dict[str, dict[str, Any]]:
+    """The first axis of the series sets the colour, and the others the dashes and markers."""
+    names = chart.plot.series
+    parts = {
+        label_of(axes, names): (label_of(axes, names[:1]), label_of(axes, names[1:]))
+        for axes in chart.points.values()
+    }
+    firsts, rests = (list(dict.fromkeys(part[side] for part in parts.values())) for side in (0, 1))
+    styles = {}
+    for label, (first, rest) in parts.items():
+        colour, variant = firsts.index(first), rests.index(rest)
+        styles[label] = {
+            "color": _COLOURS[colour % len(_COLOURS)],
+            "marker": _MARKERS[(variant if len(rests) > 1 else colour) % len(_MARKERS)],
+            "linestyle": _DASHES[(variant + colour // len(_COLOURS)) % len(_DASHES)],
+        }
+    return styles
+
+
+def _whiskers(estimates: Sequence[Estimate], signed: bool) -> list[list[float]]:
+    """An interval that reaches 0 is drawn down to a quarter of its value, to fit a log axis."""
+
+    def lengths(estimate: Estimate) -> tuple[float, float]:
+        value, low, high = estimate["value"], estimate["low"], estimate["high"]
+        if value is None or low is None or high is None or (value == 0 and not signed):
+            return 0, 0
+        return max(0, value - (low if signed else max(low, value / 4))), max(0, high - value)
+
+    return [[lengths(estimate)[side] for estimate in estimates] for side in (0, 1)]
+
+
+def _value(estimate: Estimate) -> float:
+    return math.nan if estimate["value"] is None else estimate["value"]
+
+
+def _legend(figure: Figure, styles: dict[str, dict[str, Any]]) -> None:
+    labels = list(map(_plain, styles))
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    handles = [Line2D([], [], **style) for style in styles.values()]
+    columns = max(1, min(len(labels), 130 // (longest + 10)))
+    columns = math.ceil(len(labels) / math.ceil(len(labels) / columns))
+    legend = figure.legend(
+        handles, ["-"] * len(labels), loc="outside lower center", ncols=columns, handlelength=3
+    )
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)  # given to legend(), a label that starts with _ would be dropped
+
+
+def draw_chart(name: str, chart: Chart, results: Results) -> Drawing:
+    plot, metric = chart.plot, METRICS[chart.plot.y]
+    every_style = _series_styles(chart)
+    styles = dict(itertools.islice(every_style.items(), _MOST_SERIES))
+    panels: dict[str, dict[str, list[int]]] = {}
+    for number, axes in chart.points.items():
+        if (label := label_of(axes, plot.series)) in styles:
+            panels.setdefault(label_of(axes, plot.panels or ()), {}).setdefault(label, []).append(
+                number
+            )
+    estimates: dict[int, Estimate] = {number: results[number][plot.y] for number in chart.points}
+    values = [e["value"] for e in estimates.values() if e["value"] is not None]
+    kind = {"auto": metric.scale, "log": "forced", "linear": "linear"}[plot.y_scale]
+    signed = metric.scale == "signed"
+
+    def draw_lines(panel: Panel, series: dict[str, list[int]]) -> None:
+        xs = list(dict.fromkeys(axes[plot.x] for axes in chart.points.values()))
+        places, is_log = _x_places(xs, plot.x_scale)
+        for label, numbers in series.items():
+            line = sorted((places[chart.points[n][plot.x]], n) for n in numbers)
+            ys = [estimates[number] for _, number in line]
+            size = {"markersize": 2.5} if len(line) > 16 else {}
+            panel.errorbar(
+                [x for x, _ in line],
+                list(map(_value, ys)),
+                _whiskers(ys, signed),
+                elinewidth=0.8,
+                **styles[label],
+                **size,
+            )
+        _set_x_axis(panel, places, is_log)
+        panel.set_xlabel(_plain(short_name(plot.x)))
+        panel.set_ylabel(metric.title)
+
+    def draw_rows(panel: Panel, series: dict[str, list[int]]) -> None:
+        for place, label in enumerate(styles):
+            for estimate in (estimates[number] for number in series.get(label, [])):
+                panel.errorbar(
+                    _value(estimate),
+                    place,
+                    xerr=_whiskers([estimate], signed),
+                    marker="o",
+                    markersize=5,
+                    color=styles[label]["color"],
+                )
+        _fixed_ticks(panel.yaxis, range(len(styles)), list(map(_plain, styles)))
+        panel.set_ylim(len(styles) - 0.5, -0.5)
+        panel.set_xlabel(metric.title)
+
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    rows = math.ceil(len(panels) / columns)
+    height = (3.9 if len(panels) == 1 else 2.9) if plot.x else 0.9 + 0.24 * len(styles)
+    has_legend = bool(plot.x) and len(styles) > 1
+    legend_height = 0.2 + sum(len(label) + 10 for label in styles) / 600 if has_legend else 0
+    with _house_style():
+        figure = Figure((_WIDTH, rows * height + legend_height), layout="constrained")
+        grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+        for index, (panel, (title, series)) in enumerate(zip(grid, panels.items(), strict=False)):
+            (draw_lines if plot.x else draw_rows)(panel, series)
+            panel.set_title(_plain(title, 110 // columns))
+            panel.tick_params(labelbottom=True)
+            if index % columns:
+                panel.set_ylabel("")
+        for panel in grid[: len(panels)]:
+            _set_value_axis(panel, not plot.x, kind, values)
+        for spare in grid[len(panels) :]:
+            spare.set_visible(False)
+        if has_legend:
+            _legend(figure, styles)
+        note = (
+            ""
+            if styles == every_style
+            else f"Only the first {_MOST_SERIES} of {len(every_style)} series are drawn."
+        )
+        return _saved(figure, name, plot.title, note)
+
+
+def task_text(task: Row) -> str:
+    formats = " × ".join(dict.fromkeys([task["a"], task["b"]]))  # noqa: RUF001
+    usual = {"scale": "none", "application": "product", "exponent": 0}
+    rest = [n for n, value in task.items() if n not in ("a", "b", "acc") and usual.get(n) != value]
+    return f"{formats} into {task['acc']}: {label_of(task, rest)}"
+
+
+def _draw_front_panel(
+    panel: Panel, rows: list[Row], cost: str, flag: str, colours: dict[int, str]
+) -> None:
+    front = sorted((row[cost], row["error"]) for row in rows if row[flag])
+    panel.plot(
+        *zip(*front, strict=True), drawstyle="steps-post", color="#999999", linewidth=1, zorder=1
+    )
+    for row in rows:
+        place = row[cost], row["error"]
+        if row["gpu"]:
+            panel.plot(*place, marker="*", markersize=11, color="#222222", markeredgewidth=0)
+        else:
+            colour = colours[row["point"]]
+            panel.plot(
+                *place,
+                marker="o",
+                markersize=5.5,
+                color=colour,
+                markerfacecolor=colour if row[flag] else "white",
+            )
+    gpus: dict[tuple[float, float], list[str]] = {}
+    for row in rows:
+        if row["gpu"]:
+            gpus.setdefault((row[cost], row["error"]), []).append(_plain(row["gpu"]))
+    for place, names in gpus.items():
+        panel.annotate(
+            ", ".join(dict.fromkeys(names)),
+            place,
+            (5, 4),
+            textcoords="offset points",
+            fontweight="bold",
+            fontsize=8,
+        )
+    panel.margins(0.1)
+
+
+def draw_front(name: str, front: Row) -> Drawing:
+    rows = [row for row in front["points"] if row["error"] is not None]
+    own = [row for row in rows if not row["gpu"]]
+    names = telling_axes([row["axes"] for row in own])
+    # The axis with the fewest values gives the colours, and the others a label on the front.
+    names.sort(key=lambda axis: len({row["axes"].get(axis) for row in own}))
+    groups = list(dict.fromkeys(label_of(row["axes"], names[:1]) for row in own))
+    palette = dict(zip(groups, itertools.cycle(_COLOURS)))
+    colours = {row["point"]: palette[label_of(row["axes"], names[:1])] for row in own}
+    costs = (
+        ("transistors_per_product", "on_transistor_front", "transistors for each product"),
+        ("depth", "on_depth_front", "logic depth of one block (gates)"),
+    )
+    with _house_style():
+        figure = Figure((_WIDTH, 4), layout="constrained")
+        panels = figure.subplots(1, 2, sharey=True)
+        for panel, (cost, flag, title) in zip(panels, costs, strict=True):
+            _draw_front_panel(panel, rows, cost, flag, colours)
+            for row in own:
+                if row[flag] and names[1:]:
+                    text = ", ".join(
+                        scalar_text(row["axes"][n]) for n in names[1:] if n in row["axes"]
+                    )
+                    panel.annotate(
+                        _plain(text),
+                        (row[cost], row["error"]),
+                        (-4, -3),
+                        textcoords="offset points",
+                        ha="right",
+                        va="top",
+                        fontsize=7.5,
+                        color=colours[row["point"]],
+                    )
+            _set_value_axis(panel, False, "log", [row["error"] for row in rows])
+            panel.set_xlabel(title)
+        panels[0].set_ylabel(METRICS[front["points"][0]["metric"]].title)
+        styles: dict[str, dict[str, Any]] = {
+            label or "swept design": {"color": colour, "marker": "o", "linestyle": ""}
+            for label, colour in itertools.islice(palette.items(), len(_COLOURS))
+        }
+        styles["GPU's datapath"] = {
+            "color": "#222222",
+            "marker": "*",
+            "markersize": 9,
+            "linestyle": "",
+        }
+        styles["Pareto front"] = {"color": "#999999", "linewidth": 1}
+        _legend(figure, styles)
+        note = "Filled circles are on the front."
+        if names[1:]:
+            note += f" Their labels give {', '.join(map(short_name, names[1:]))}."
+        return _saved(figure, name, task_text(front["task"]), note)

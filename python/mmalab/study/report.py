@@ -1,0 +1,351 @@
+"""The report: one HTML file with no script and nothing to fetch."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+
+from .axes import SAMPLING
+from .charts import label_of, short_name, telling_axes, varying_axes
+from .fields import scalar_text
+from .intervals import Estimate
+from .markup import Column, Markup, folded, joined, table, tag
+from .metrics import METRICS
+from .plots import Drawing
+from .properties import FAILS, NOT_FOUND, PROPERTIES
+from .results import GROWING, Document, Row
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_METRIC_TABLES = {
+    "Error": (
+        "relative",
+        "normwise",
+        "componentwise_mean",
+        "componentwise_worst",
+        "relative_worst",
+    ),
+    "Error in ulps": (
+        "ulps_mean",
+        "ulps_p50",
+        "ulps_p90",
+        "ulps_p99",
+        "ulps_worst",
+        "correctly_rounded",
+    ),
+    "Bias": ("bias_ulps", "magnitude_bias_ulps", "magnitude_bias"),
+    "Range and conditioning": (
+        "overflows",
+        "flushes",
+        "zeroed",
+        "clipped_inputs",
+        "crt_failures",
+        "condition",
+    ),
+    "Refinement": ("converged", "iterations", "first_backward_error", "backward_error"),
+}
+
+
+def _note(*text: str) -> Markup:
+    return tag("p", *text, class_="note")
+
+
+def _number(value: float | None, is_share: bool = False) -> str:
+    if value is None:
+        return "none"
+    if is_share:  # 99.96 % must not read as all
+        return f"{100 * value:.{3 if value < 0.999 else 6}g} %"
+    if value == 0 or 0.01 <= abs(value) < 1000:
+        return f"{value:.3g}"
+    digits, exponent = f"{value:.2e}".split("e")
+    return f"{digits}e{int(exponent)}"
+
+
+def _estimate(estimate: Estimate | None, is_share: bool = False) -> str:
+    if estimate is None:
+        return ""
+    value, low, high = (
+        _number(x, is_share) for x in (estimate["value"], estimate["low"], estimate["high"])
+    )
+    return value if estimate["low"] is None else joined([value, tag("small", f"{low} to {high}")])
+
+
+def _figure(drawing: Drawing) -> Markup:
+    source = f"data:image/svg+xml;base64,{base64.b64encode(drawing.svg).decode()}"
+    note = f"{drawing.note} plots/{drawing.name}.svg, .pdf".strip()
+    caption = tag("figcaption", drawing.title, tag("span", note))
+    return tag("figure", caption, tag("img", src=source, alt=drawing.title))
+
+
+def _metric_table(rows: list[Row], metrics: Sequence[str], as_exponents: bool = False) -> Markup:
+    names = [name for name in varying_axes([row["axes"] for row in rows]) if name not in SAMPLING]
+    columns = [Column("design"), *(Column(short_name(name)) for name in names)]
+    if as_exponents:
+        columns.append(Column("K"))
+    columns += [Column(METRICS[m].title, "number", METRICS[m].meaning) for m in metrics]
+    cells = [
+        [
+            row["design"],
+            *(scalar_text(row["axes"].get(name, "")) for name in names),
+            *([f"{row['least_k']:,} to {row['most_k']:,}"] if as_exponents else []),
+            *(_estimate(row["metrics"].get(m), METRICS[m].scale == "share") for m in metrics),
+        ]
+        for row in rows
+    ]
+    return table(columns, cells)
+
+
+def _accuracy(document: Document) -> list[str]:
+    rows = [row for row in document["accuracy"] if not row["added_for_cost"]]
+    varying = varying_axes([row["axes"] for row in rows])
+    fixed = ", ".join(
+        f"{n} = {scalar_text(v)}" for n, v in rows[0]["axes"].items() if n not in varying
+    )
+    parts: list[str] = [
+        _note(f"Under each value is its 95 % confidence interval. In every row, {fixed}.")
+    ]
+    for title, names in _METRIC_TABLES.items():
+        if metrics := [name for name in names if any(name in row["metrics"] for row in rows)]:
+            shown = _metric_table([row for row in rows if row["metrics"].keys() & metrics], metrics)
+            parts.append(
+                joined([tag("h3", title), shown]) if len(parts) == 1 else folded(title, shown)
+            )
+    return parts
+
+
+def _growth(document: Document) -> list[str]:
+    if not document["growth"]:
+        return []
+    return [
+        _note(
+            "The exponent p of the fit ",
+            tag("i", "constant × K", tag("sup", "p")),
+            ". Errors that add at random give about 0.5, and errors of one sign about 1.",
+        ),
+        _metric_table(document["growth"], GROWING, as_exponents=True),
+    ]
+
+
+def _vector_text(vector: Row) -> str:
+    return "\n".join(f"{name} = {vector[name].replace(',', ', ')}" for name in "abcd")
+
+
+def _design_name(document: Document, id: str) -> str:
+    return f"{id}: {document['designs'][id]['name']}"
+
+
+def _properties(document: Document) -> list[str]:
+    if not (rows := document["properties"]):
+        return []
+
+    def verdict(row: Row) -> str:
+        if row["verdict"] == FAILS:
+            return tag("a", FAILS, class_="fails", href=f"#point-{row['point']}")
+        if row["verdict"] == NOT_FOUND:
+            return joined(
+                [
+                    tag("span", "none found", class_="passes"),
+                    tag("small", f"in {row['cases']:,} cases"),
+                ]
+            )
+        return tag("span", row["verdict"], class_="note")
+
+    names = list(dict.fromkeys(row["property"] for row in rows))
+    by_design: dict[str, list[str]] = {}
+    for row in rows:
+        by_design.setdefault(row["design"], [_design_name(document, row["design"])]).append(
+            verdict(row)
+        )
+    examples = [
+        tag(
+            "div",
+            tag("h3", f"{row['property']} on {_design_name(document, row['design'])}"),
+            *(tag("pre", _vector_text(vector)) for vector in row["counter_example"]),
+            id=f"point-{row['point']}",
+        )
+        for row in rows
+        if row["counter_example"]
+    ]
+    return [
+        tag(
+            "ul", *(tag("li", tag("b", name), f": {PROPERTIES[name].statement}") for name in names)
+        ),
+        _note("Each is searched for a counter-example on one block. Finding none is no proof."),
+        table([Column("design", "text"), *map(Column, names)], list(by_design.values())),
+        folded(f"{len(examples)} counter-examples, also in counter-examples.vec", *examples)
+        if examples
+        else "",
+    ]
+
+
+def _kappa(document: Document) -> list[str]:
+    subsets: dict[str, list[Row]] = {}
+    for row in document["kappa"]:
+        subsets.setdefault(row["subset"], []).append(row)
+    if not subsets:
+        return []
+    parts: list[str] = [
+        _note(
+            "The largest distance from the exact result rounded once, in steps of the result's "
+            "format, following IEEE P3109 Interim Report 4.0. The vectors are also in kappa.vec."
+        )
+    ]
+    numbers = (Column(title, "number") for title in ("K", "kappa", "inputs tried", "inputs in all"))
+    columns = [Column("design", "text"), *numbers, Column("method"), Column("reached by", "text")]
+    for name, rows in subsets.items():
+        first = rows[0]
+        ranges = ", ".join(f"{x} in {first[f'{x}_in']}" for x in "abc")
+        cells = [
+            [
+                _design_name(document, row["design"]),
+                str(row["k"]),
+                tag(
+                    "b",
+                    "≥ " if row["method"] != "exhaustive" else "",
+                    f"{row['kappa']:,}" if isinstance(row["kappa"], int) else row["kappa"],
+                ),
+                f"{row['evaluated']:,}",
+                joined(["2", tag("sup", f"{row['log2_inputs']:g}")]),
+                row["method"],
+                folded(
+                    "vector",
+                    tag(
+                        "pre",
+                        _vector_text(row["vector"]),
+                        f"\ndefined: {row['defined']}\ndelivered: {row['delivered']}",
+                    ),
+                ),
+            ]
+            for row in rows
+        ]
+        rule = f"The defined result is rounded with {first['rounding']} and {first['overflow']}."
+        parts += [tag("h3", name), _note(f"{ranges}. {rule}"), table(columns, cells)]
+    return parts
+
+
+def _cost(document: Document, drawings: Sequence[Drawing]) -> list[str]:
+    if not drawings:
+        return []
+    parts: list[str] = [
+        _note(
+            "Transistors and depth are Yosys's estimates for mmalab's RTL, not for a vendor's "
+            "silicon. A GPU that lacks the formats is marked by its datapath for formats as wide. "
+            "A design with overflows is left off the front."
+        )
+    ]
+    for front, drawing in zip(document["pareto"], drawings, strict=True):
+        rows = sorted(front["points"], key=lambda row: row["transistors_per_product"])
+        names = telling_axes([row["axes"] for row in rows if not row["gpu"]])
+        titles = METRICS[rows[0]["metric"]].title, "transistors", "for each product", "depth"
+        columns = [
+            Column("design", "text"),
+            *(Column(t, "number") for t in titles),
+            Column("on the front of all three"),
+        ]
+        cells = [
+            [
+                f"{row['design']}: {row['gpu'] or label_of(row['axes'], names)}",
+                _number(row["error"]),
+                *(
+                    f"{row[name]:,.0f}"
+                    for name in ("transistors", "transistors_per_product", "depth")
+                ),
+                "yes" if row["on_front"] else "",
+            ]
+            for row in rows
+        ]
+        parts += [_figure(drawing), folded("Its numbers", table(columns, cells))]
+    return parts
+
+
+def _designs(document: Document) -> list[str]:
+    cells = [
+        [
+            id,
+            design["name"],
+            ", ".join(dict.fromkeys(design["evidence"].values())),
+            folded("design file", tag("pre", design["toml"])),
+        ]
+        for id, design in document["designs"].items()
+    ]
+    columns = [
+        Column("design"),
+        Column("name", "text"),
+        Column("evidence"),
+        Column("knobs", "text"),
+    ]
+    return [
+        table(columns, cells),
+        *(_note(f"Skipped, for there is no such unit: {s}") for s in document["skipped"]),
+    ]
+
+
+def _method(document: Document) -> list[str]:
+    used = {name for row in document["accuracy"] for name in row["metrics"]}
+    meanings = [
+        [m.title, tag("code", name), m.meaning] for name, m in METRICS.items() if name in used
+    ]
+    workloads = [
+        [name, ", ".join(f"{key} = {value}" for key, value in description.items())]
+        for name, description in document["workloads"].items()
+    ]
+    return [
+        tag(
+            "p",
+            "d is the model's result. x is the exact result, in integer arithmetic, for the same "
+            "operands after they were rounded into their format. A point is several independent "
+            "matrix products, and its intervals come from the spread between them. Every design "
+            "meets the same random numbers.",
+        ),
+        table([Column("workload"), Column("definition", "text")], workloads),
+        folded(
+            "What each metric means",
+            table([Column("metric"), Column("in the CSV"), Column("meaning", "text")], meanings),
+        ),
+        folded("The study file", tag("pre", document["study"])),
+    ]
+
+
+def report_html(document: Document, charts: Sequence[Drawing], fronts: Sequence[Drawing]) -> str:
+    candidates = {
+        "Plots": [_note("Bars are 95 % confidence intervals."), *map(_figure, charts)],
+        "Accuracy against cost": _cost(document, fronts),
+        "Properties": _properties(document),
+        "Kappa": _kappa(document),
+        "Accuracy": _accuracy(document),
+        "Growth with K": _growth(document),
+        "Designs": _designs(document),
+        "Method": _method(document),
+    }
+    sections = {title: parts for title, parts in candidates.items() if parts}
+    anchors = {title: title.lower().replace(" ", "-") for title in sections}
+    facts = {
+        "mmalab": document["mmalab"],
+        "seed": str(document["seed"]),
+        "accuracy points": f"{len(document['accuracy']):,}",
+        "designs": f"{len(document['designs']):,}",
+        "study file, SHA-256": document["study_sha256"][:16],
+    }
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
+        tag("title", document["title"]),
+        tag("style", Markup(Path(__file__).with_suffix(".css").read_text(encoding="utf-8"))),
+    )
+    body = tag(
+        "body",
+        tag("h1", document["title"]),
+        tag("p", document["question"], class_="question"),
+        tag(
+            "dl",
+            *(tag("div", tag("dt", name), tag("dd", fact)) for name, fact in facts.items()),
+            class_="facts",
+        ),
+        _note("Every number here comes from a model, and none from hardware."),
+        tag("nav", *(tag("a", title, href=f"#{anchor}") for title, anchor in anchors.items())),
+        *(
+            tag("section", tag("h2", title), *parts, "\n", id=anchors[title])
+            for title, parts in sections.items()
+        ),
+    )
+    return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n"

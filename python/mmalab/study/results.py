@@ -1,0 +1,141 @@
+"""Puts finished points together as results.json, with what follows from several of them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import mmalab
+
+from . import intervals
+from .axes import SAMPLING
+from .plan import Plan, front_of
+from .points import AccuracyPoint, CostPoint, KappaPoint, PropertyPoint
+from .store import Results
+
+Row = dict[str, Any]
+Document = dict[str, Any]
+
+GROWING = ("ulps_mean", "relative", "normwise", "componentwise_mean", "magnitude_bias")
+
+
+def _growth(accuracy: list[Row]) -> list[Row]:
+    groups: dict[object, list[Row]] = {}
+    for row in (row for row in accuracy if "k" in row["axes"]):
+        key = tuple(sorted((n, v) for n, v in row["axes"].items() if n not in ("k", *SAMPLING)))
+        groups.setdefault(key, []).append(row)
+
+    def fit(rows: list[Row], name: str) -> intervals.Estimate:
+        estimates = [row["metrics"][name] for row in rows]
+        # A bias that cannot be told from 0 has no power law.
+        if name == "magnitude_bias" and any(
+            e["low"] is not None and e["low"] <= 0 <= e["high"] for e in estimates
+        ):
+            return intervals.without_interval(None)
+        return intervals.growth([row["axes"]["k"] for row in rows], estimates)
+
+    return [
+        {
+            "design": rows[0]["design"],
+            "axes": {n: v for n, v in rows[0]["axes"].items() if n not in ("k", *SAMPLING)},
+            "least_k": min(sizes),
+            "most_k": max(sizes),
+            "metrics": {name: fit(rows, name) for name in GROWING},
+        }
+        for rows in groups.values()
+        if len(sizes := {row["axes"]["k"] for row in rows}) > 1
+    ]
+
+
+def undominated(points: Sequence[Sequence[float]]) -> list[bool]:
+    """Less is better. A point is dominated by one that is nowhere worse and somewhere better."""
+    table = np.array(points, dtype=float)
+    return [not ((table <= row).all(axis=1) & (table < row).any(axis=1)).any() for row in table]
+
+
+def _pareto(plan: Plan, results: Results, costs: dict[str, Row], metric: str) -> list[Row]:
+    fronts: dict[Any, list[Row]] = {}
+    for number, point in enumerate(plan.points, 1):
+        if not isinstance(point, AccuracyPoint) or metric not in results[number]:
+            continue
+        measured = results[number]
+        # An error that leaves out overflows would flatter the design.
+        overflows = measured.get("overflows", {}).get("value")
+        fronts.setdefault(front_of(point), []).append(
+            {
+                "point": number,
+                "design": point.design.id,
+                "axes": point.axes,
+                "gpu": point.gpu,
+                "metric": metric,
+                "error": None if overflows else measured[metric]["value"],
+                **costs[point.design.id],
+            }
+        )
+    flags = {
+        "on_front": ("transistors_per_product", "depth"),
+        "on_transistor_front": ("transistors_per_product",),
+        "on_depth_front": ("depth",),
+    }
+    for rows in fronts.values():
+        ranked = [row for row in rows if row["error"] is not None]
+        for flag, names in flags.items():
+            for row in rows:
+                row[flag] = False
+            scores = [[row["error"], *(row[name] for name in names)] for row in ranked]
+            for row, is_on in zip(ranked, undominated(scores), strict=True):
+                row[flag] = is_on
+    return [{"task": dict(task), "points": rows} for task, rows in fronts.items()]
+
+
+def document(plan: Plan, results: Results) -> Document:
+    """It holds no time, path or host, so that equal studies give equal bytes."""
+    file = plan.file
+    accuracy, properties, kappa, costs = [], [], [], {}
+    for number, point in enumerate(plan.points, 1):
+        head: Row = {"point": number, "design": point.design.id}
+        if isinstance(point, AccuracyPoint):
+            accuracy.append(
+                head
+                | {
+                    "axes": point.axes,
+                    "added_for_cost": point.is_landmark,
+                    "metrics": results[number],
+                }
+            )
+        elif isinstance(point, PropertyPoint):
+            properties.append(head | {"property": point.name} | results[number])
+        elif isinstance(point, KappaPoint):
+            subset = point.subset
+            ranges = {"a_in": str(subset.a), "b_in": str(subset.b), "c_in": str(subset.c)}
+            modes = {"rounding": subset.rounding, "overflow": subset.overflow}
+            kappa.append(head | {"subset": point.name} | ranges | modes | results[number])
+        elif isinstance(point, CostPoint):
+            costs[point.design.id] = results[number]
+    used = dict.fromkeys(row["axes"]["workload"] for row in accuracy if "workload" in row["axes"])
+    return {
+        "mmalab": mmalab.__version__,
+        "title": file.title,
+        "question": file.question,
+        "seed": file.seed,
+        "confidence": intervals.CONFIDENCE,
+        "study_sha256": file.sha256,
+        "study": file.text,
+        "designs": {
+            design.id: {
+                "name": design.name,
+                "evidence": design.evidence,
+                "knobs": design.knobs,
+                "toml": design.toml,
+            }
+            for design in plan.designs
+        },
+        "workloads": {name: file.workloads[name].description() for name in used},
+        "skipped": plan.skipped,
+        "accuracy": accuracy,
+        "growth": _growth(accuracy),
+        "properties": properties,
+        "kappa": kappa,
+        "cost": [{"design": id, **cost} for id, cost in costs.items()],
+        "pareto": _pareto(plan, results, costs, file.cost.metric) if file.cost else [],
+    }

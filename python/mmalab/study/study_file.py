@@ -1,0 +1,153 @@
+"""Reads a study file. docs/studies.md describes it."""
+
+import hashlib
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+import mmalab
+
+from .axes import flattened, read_axes
+from .fields import Scalar, Table, as_text, at_place
+from .kappa import Subset, read_subset
+from .metrics import METRICS
+from .properties import PROPERTIES
+from .workloads import KINDS, Workload, read_workload
+
+_MOST_BYTES = 1 << 20
+_KEYS = (
+    *("title", "question", "seed", "all", "sweep", "skip_missing_units", "workload"),
+    *("properties", "property_cases", "kappa", "cost", "plot"),
+)
+_SCALES = ("auto", "log", "linear")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    place: str
+    axes: dict[str, list[Scalar]]
+
+
+@dataclass(frozen=True)
+class CostRequest:
+    metric: str
+    gpus: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Plot:
+    y: str
+    x: str = ""  # empty to choose one
+    series: tuple[str, ...] = ()
+    panels: tuple[str, ...] | None = None
+    where: tuple[tuple[str, list[Scalar]], ...] = ()
+    title: str = ""
+    x_scale: str = "auto"
+    y_scale: str = "auto"
+    place: str = ""
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    path: Path
+    text: str
+    title: str
+    question: str
+    seed: int
+    sweeps: list[Sweep]
+    skip_missing_units: bool
+    workloads: dict[str, Workload]
+    properties: tuple[str, ...]
+    property_cases: int
+    subsets: dict[str, Subset]
+    cost: CostRequest | None
+    plots: list[Plot]
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise mmalab.Error(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > _MOST_BYTES:
+        raise mmalab.Error(f"{path}: a study file has at most 1 MiB")
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise mmalab.Error(f"{path}:{line}: this is not UTF-8 text") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_cost(top: Table) -> CostRequest | None:
+    value = top.content.get("cost", False)
+    if value is False:
+        return None
+    table = Table({} if value is True else value, f"{top.place}: [cost]", ["metric", "gpus"])
+    errors = [
+        name for name, metric in METRICS.items() if metric.scale == "log" and name != "condition"
+    ]
+    gpus = table.choices("gpus", mmalab.gpus()) if "gpus" in table else tuple(mmalab.gpus())
+    return CostRequest(table.choice("metric", errors, "relative"), gpus)
+
+
+def _read_plot(table: Table) -> Plot:
+    def names(key: str) -> tuple[str, ...]:
+        with at_place(table.place_of(key)):
+            return tuple(map(as_text, table.values(key)))
+
+    where = Table(flattened(table.table("where")), table.place)
+    return Plot(
+        y=table.choice("y", METRICS),
+        x=table.text("x", ""),
+        series=names("series"),
+        panels=names("panels") if "panels" in table else None,
+        where=tuple(read_axes(where).items()),
+        title=table.text("title", ""),
+        x_scale=table.choice("x_scale", _SCALES, "auto"),
+        y_scale=table.choice("y_scale", _SCALES, "auto"),
+        place=table.place,
+    )
+
+
+def read_study_file(file: str | os.PathLike[str]) -> StudyFile:
+    path = Path(file)
+    text = _read_text(path)
+    try:
+        top = Table(tomllib.loads(text), str(path), _KEYS)
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, mmalab.Error):
+            raise
+        raise mmalab.Error(f"{path}: {error}") from None
+    shared = read_axes(top.table("all"))
+    sweeps = [Sweep(table.place, shared | read_axes(table)) for table in top.listed_tables("sweep")]
+    if not sweeps:
+        top.fail('there is no [[sweep]]; the least one is [[sweep]] and, below it, arch = "h100"')
+    tables = {kind: Table({}, kind) for kind in KINDS} | top.named_tables("workload")
+    folder = path.absolute().parent
+    if isinstance(top.content.get("properties"), bool):
+        properties = tuple(PROPERTIES) if top.flag("properties") else ()
+    else:
+        properties = top.choices("properties", PROPERTIES)
+    plot_keys = ["y", "x", "series", "panels", "where", "title", "x_scale", "y_scale"]
+    return StudyFile(
+        path=path,
+        text=text,
+        title=top.text("title", path.stem),
+        question=top.text("question", ""),
+        seed=top.integer("seed", 0, 2**63 - 1, 1),
+        sweeps=sweeps,
+        skip_missing_units=top.flag("skip_missing_units"),
+        workloads={name: read_workload(name, table, folder) for name, table in tables.items()},
+        properties=properties,
+        property_cases=top.integer("property_cases", 1, 2**30, 8192),
+        subsets={name: read_subset(table) for name, table in top.named_tables("kappa").items()},
+        cost=_read_cost(top),
+        plots=[_read_plot(table) for table in top.listed_tables("plot", plot_keys)],
+    )
