@@ -1,5 +1,7 @@
 #include "sc/waves.h"
 
+#include <deque>
+
 #include "blocks/value.h"
 #include "sc/gtkwave_save.h"
 #include "sc/simulation.h"
@@ -12,10 +14,20 @@ namespace {
 
 constexpr int kBlockNs = 10;
 
+struct WaveBench {
+  std::unique_ptr<Testbench> testbench;
+  std::unique_ptr<Companion> companion;  // may be null
+
+  Code d() const { return companion ? companion->d() : testbench->d(); }
+  std::vector<Probe> probes() const {
+    return companion ? companion->probes() : testbench->datapath().probes();
+  }
+};
+
 class WaveRun {
  public:
-  explicit WaveRun(const Unit& unit)
-      : unit_(unit), engine_(unit, [this](const Netlist& netlist) { return add_model(netlist); }) {}
+  WaveRun(const Unit& unit, const CompanionFactory& make_companion)
+      : unit_(unit), make_companion_(make_companion), engine_(unit, [this](const Netlist& netlist) { return add_model(netlist); }) {}
 
   std::filesystem::path write(const std::filesystem::path& stem,
                               std::span<const WaveVector> vectors) {
@@ -39,27 +51,30 @@ class WaveRun {
  private:
   class Model : public BlockModel {
    public:
-    Model(WaveRun& run, Testbench& testbench) : run_(run), testbench_(testbench) {}
-    Code evaluate(const BlockInputs& inputs) override { return run_.step(testbench_, inputs); }
+    Model(WaveRun& run, const WaveBench& bench) : run_(run), bench_(bench) {}
+    Code evaluate(const BlockInputs& inputs) override { return run_.step(bench_, inputs); }
 
    private:
     WaveRun& run_;
-    Testbench& testbench_;
+    const WaveBench& bench_;
   };
 
   std::unique_ptr<BlockModel> add_model(const Netlist& netlist) {
-    const std::string name = concat("testbench", testbenches_.size());
-    testbenches_.push_back(std::make_unique<Testbench>(name.c_str(), netlist));
-    return std::make_unique<Model>(*this, *testbenches_.back());
+    const std::string name = concat("testbench", benches_.size());
+    WaveBench& bench = benches_.emplace_back();
+    bench.testbench = std::make_unique<Testbench>(name.c_str(), netlist);
+    if (make_companion_) bench.companion = make_companion_(bench.testbench->datapath());
+    return std::make_unique<Model>(*this, bench);
   }
 
-  Code step(Testbench& testbench, const BlockInputs& inputs) {
-    active_ = &testbench;
-    testbench.drive(inputs);
+  Code step(const WaveBench& bench, const BlockInputs& inputs) {
+    active_ = &bench;
+    bench.testbench->drive(inputs);
+    if (bench.companion) bench.companion->drive(inputs);
     recorder_->record(kBlockNs);
     now_ns_ += kBlockNs;
     block_ = next_block(unit_, vector_->dot.a.size(), &block_);
-    return testbench.d();
+    return bench.d();
   }
 
   std::vector<Probe> all_probes() const {
@@ -78,10 +93,10 @@ class WaveRun {
                    [&] { return to_double(format, vector_->expected); }),
         real_probe("vector", -1, "computed_value", [&] { return to_double(format, active_->d()); }),
     };
-    for (const auto& testbench : testbenches_) {
-      for (Probe& probe : testbench->datapath().probes()) {
+    for (const WaveBench& bench : benches_) {
+      for (Probe& probe : bench.probes()) {
         // Where c has its own format, the blocks after the first run on a datapath of their own.
-        if (testbench != testbenches_.front()) probe.block.insert(0, "chained.");
+        if (&bench != &benches_.front()) probe.block.insert(0, "chained.");
         probes.push_back(std::move(probe));
       }
     }
@@ -89,13 +104,14 @@ class WaveRun {
   }
 
   const Unit& unit_;
+  const CompanionFactory& make_companion_;
   Simulation simulation_;
   Simulation::Scope scope_{simulation_};
-  std::vector<std::unique_ptr<Testbench>> testbenches_;
+  std::deque<WaveBench> benches_;
   ChainEngine engine_;
   VcdRecorder* recorder_ = nullptr;
   const WaveVector* vector_ = nullptr;
-  const Testbench* active_ = nullptr;
+  const WaveBench* active_ = nullptr;
   BlockSpan block_;
   std::uint64_t now_ns_ = 0;
 };
@@ -103,11 +119,11 @@ class WaveRun {
 }  // namespace
 
 std::filesystem::path write_waves(const std::filesystem::path& stem, const Unit& unit,
-                                  std::span<const WaveVector> vectors) {
+                                  std::span<const WaveVector> vectors, const CompanionFactory& make_companion) {
   if (vectors.empty() || vectors.size() > kMostWaveVectors) {
     throw Error("a waveform holds 1 to ", kMostWaveVectors, " vectors");
   }
-  return WaveRun(unit).write(stem, vectors);
+  return WaveRun(unit, make_companion).write(stem, vectors);
 }
 
 }  // namespace mmalab::sc

@@ -51,6 +51,7 @@ class Replay {
   void compare_set(VectorSource& source, const Unit& unit, SetResult& set) {
     constexpr std::uint64_t kProgressStep = 4096;
     const auto engine = plan_.make_engine(unit);
+    auto* cross_check = dynamic_cast<CrossCheckingEngine*>(engine.get());
     const std::string& file = set.header.place.file;
     evaluate_set(source, row_formats(unit), *engine, [&](const Row& row, Code d) {
       if (row.d.match == Expected::Match::kAbsent) {
@@ -61,9 +62,12 @@ class Replay {
       if (++result_.vectors % kProgressStep == 0 && plan_.on_progress) {
         plan_.on_progress(file, result_.vectors);
       }
-      if (row.d.is_met_by(unit.acc, d)) return;
+      const auto divergence = cross_check ? cross_check->take_divergence() : std::nullopt;
+if (row.d.is_met_by(unit.acc, d) && !divergence) return;
       ++set.mismatches;
-      if (result_.mismatches++ < plan_.kept_mismatches) set.first_mismatches.push_back({row, d});
+      if (result_.mismatches++ < plan_.kept_mismatches) {
+set.first_mismatches.push_back({row, d, divergence});
+}
     });
   }
 

@@ -4,13 +4,16 @@
 #include <functional>
 
 #include "designs/set_unit.h"
+#include "replay/cross_check.h"
 #include "vectors/vector_source.h"
 
 namespace mmalab {
 
+// A row whose d is wrong, or on which a cross-checking engine's two models differ.
 struct Mismatch {
   Row row;
   Code computed = 0;
+  std::optional<Divergence> divergence;
 };
 
 struct SetResult {

@@ -19,14 +19,6 @@ bool is_name_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
-bool mentions(std::string_view text, std::string_view name) {
-  for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
-    const std::size_t end = at + name.size();
-    if (end == text.size() || !is_name_character(text[end])) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 Sources sources_from(std::span<const EmbeddedFile> files) {
@@ -100,6 +92,15 @@ SourceFile preprocess(const std::vector<std::string>& paths) {
     arguments.push_back(path.string());
   }
   return {"user.sv", run_tool(kVerilator, arguments).out};
+}
+
+bool mentions(std::string_view text, std::string_view name) {
+  for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
+    const std::size_t end = at + name.size();
+    const bool starts_word = at == 0 || !is_name_character(text[at - 1]);
+    if (starts_word && (end == text.size() || !is_name_character(text[end]))) return true;
+  }
+  return false;
 }
 
 bool is_identifier(std::string_view name) {

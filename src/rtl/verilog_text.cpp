@@ -30,6 +30,14 @@ std::string bindings_text(const Bindings& bindings) {
 
 }  // namespace
 
+std::string hex_text(const Wide& value, int bits) {
+  std::string text = "0x";
+  for (int limb = (bits - 1) / 64; limb >= 0; --limb) {
+    append_hex(text, value.limb(limb), std::min(bits - 64 * limb, 64));
+  }
+  return text;
+}
+
 std::string logic_type(int bits) {
   return concat("logic [", bits - 1, ":0]");
 }

@@ -5,6 +5,9 @@
 
 namespace mmalab::rtl {
 
+// A signal's value for a report, such as "0x01f".
+std::string hex_text(const Wide& value, int bits);
+
 // "logic [15:0]"
 std::string logic_type(int bits);
 // "a_i[31:16]"

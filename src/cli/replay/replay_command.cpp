@@ -1,7 +1,9 @@
 #include "cli/console.h"
 #include "cli/engine_options.h"
 #include "cli/replay/replay_report.h"
+#include "cli/replay/rtl_options.h"
 #include "cli/unit_options.h"
+#include "cosim/cosim.h"
 #include "sc/engine.h"
 #include "sc/waves.h"
 #include "support/output_file.h"
@@ -13,6 +15,7 @@ struct ReplayOptions {
   std::vector<std::string> paths;
   UnitOptions unit;
   std::string engine = "sc";
+  RtlOptions rtl;
   std::string waves;
   int max_mismatches = 5;
   int max_waves = 16;
@@ -31,7 +34,7 @@ std::string wave_name(const Place& set, std::size_t number) {
 
 // One pair of files for each set, until the cap is used up. Returns the save files.
 std::vector<std::string> write_mismatch_waves(const ReplayResult& result,
-                                              const ReplayOptions& options) {
+                                              const ReplayOptions& options, const rtl::Implementation& implementation) {
   std::vector<std::string> files;
   std::size_t room = options.max_waves;
   for (const SetResult& set : result.sets) {
@@ -46,16 +49,23 @@ std::vector<std::string> write_mismatch_waves(const ReplayResult& result,
     room -= vectors.size();
     const auto stem =
         std::filesystem::path(options.waves) / wave_name(set.header.place, files.size() + 1);
-    files.push_back(sc::write_waves(stem, set.unit->unit, vectors).string());
+    const sc::CompanionFactory companions = options.engine == "rtl" ? rtl::rtl_companions(implementation) : nullptr;
+    files.push_back(sc::write_waves(stem, set.unit->unit, vectors, companions).string());
   }
   return files;
 }
 
 int run_replay(const ReplayOptions& options) {
+  const rtl::Implementation implementation = options.rtl.implementation();
+  const auto make_engine = [&](const Unit& unit) -> std::unique_ptr<Engine> {
+    if (options.engine != "rtl") return engine_named(options.engine)(unit);
+    if (options.rtl.cosim) return rtl::make_cosim_engine(unit, implementation);
+    return rtl::make_rtl_engine(unit, implementation);
+  };
   ProgressLine progress;
   const ReplayPlan plan{.paths = options.paths,
                         .request = options.unit.request(),
-                        .make_engine = engine_named(options.engine),
+                        .make_engine = make_engine,
                         .kept_mismatches = static_cast<std::size_t>(std::max(
                             options.max_mismatches, options.waves.empty() ? 0 : options.max_waves)),
                         .on_progress = [&](const std::string& file, std::uint64_t vectors) {
@@ -68,7 +78,9 @@ int run_replay(const ReplayOptions& options) {
 
   ReportContext context{plan.request, options.engine,
                         static_cast<std::size_t>(options.max_mismatches)};
-  if (!options.waves.empty()) context.wave_files = write_mismatch_waves(result, options);
+  if (!options.waves.empty()) {
+context.wave_files = write_mismatch_waves(result, options, implementation);
+}
   print_out(options.json ? replay_json(result, context) : replay_text(result, context));
   return result.mismatches == 0 ? kExitSame : kExitDifferent;
 }
@@ -80,7 +92,8 @@ Action define_replay(Command& command) {
               ".vec files, folders, or the Khattak-Mikaitis tree; - is standard input")
       .required();
   options->unit.add_to(command);
-  add_engine_option(command, options->engine);
+  const Option engine = add_engine_option(command, options->engine);
+  options->rtl.add_to(command);
   command.option("--max-mismatches", options->max_mismatches, "How many mismatches to show")
       .between(0, 100000);
   const Option waves =
@@ -94,7 +107,16 @@ Action define_replay(Command& command) {
   command.example("mmalab replay captures --in fp16 --acc fp32 --arch a100 --waves waves",
                   "How would an A100 differ on the fp16 sets? With waveforms");
   command.example("mmalab replay h100.vec --set extra_bits=1", "Do these vectors see a knob?");
-  return [options] { return run_replay(*options); };
+  command.example("mmalab replay h100.vec --rtl my_unit.sv --latency 3", "Check your own RTL");
+  return [options, engine] {
+    if (options->rtl.any_given()) {
+      if (engine.given() && options->engine != "rtl") {
+        throw Error("--cosim, --blocks and --rtl do not go with --engine ", options->engine);
+      }
+      options->engine = "rtl";
+    }
+    return run_replay(*options);
+  };
 }
 
 const EngineRegistration kScEngine{

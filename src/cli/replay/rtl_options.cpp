@@ -1,0 +1,35 @@
+#include "cli/replay/rtl_options.h"
+
+#include "cli/rtl/blocks_option.h"
+
+namespace mmalab {
+
+void RtlOptions::add_to(Command& command) {
+  command.flag("--cosim", cosim, "Run the RTL beside sc, and name the first signal that differs");
+  const Option own_blocks = add_blocks_option(command, blocks);
+  const Option own_module =
+      command.option("--rtl", files, "Check your own module: a source file, or a list (*.f)")
+          .value_name("FILE")
+          .excludes(own_blocks);
+  command.option("--top", top, "That module's name, if it is not the first file's")
+      .value_name("NAME")
+      .needs(own_module);
+  command.option("--latency", latency, "Its clock cycles from the inputs to d_o; 0 has no clock")
+      .between(0, rtl::kLongestLatency)
+      .needs(own_module);
+}
+
+rtl::Implementation RtlOptions::implementation() const {
+  rtl::Implementation chosen{rtl::blocks_from(blocks)};
+  if (files.empty()) return chosen;
+  const rtl::SourceFile source = rtl::preprocess(files);
+  const std::string name = top.empty() ? std::filesystem::path(files[0]).stem().string() : top;
+  if (!rtl::is_identifier(name) || !rtl::mentions(source.text, name)) {
+    throw Error("there is no module ", quoted_text(name), " in ", join(files),
+                "; --top gives its name");
+  }
+  chosen.user = rtl::UserModule{source, name, latency};
+  return chosen;
+}
+
+}  // namespace mmalab

@@ -1,0 +1,16 @@
+// From a false claim about one block to a vector for the whole unit.
+#pragma once
+
+#include <chrono>
+
+#include "engine/engine.h"
+#include "prove/claims.h"
+
+namespace mmalab::rtl {
+
+// Operands of one block that make the claim fail at one of its instances. Nothing if the solver
+// finds none in time: the blocks in front may never give the inputs that it takes.
+std::optional<Dot> find_witness(const Unit& unit, const Claim& claim, const Sources& blocks,
+                                std::chrono::milliseconds limit);
+
+}  // namespace mmalab::rtl

@@ -1,0 +1,44 @@
+// The term is the sum of the terms, taken one after the other in SumBits of two's complement.
+// spec_no_overflow shows that this is the exact sum.
+module spec_add #(
+  parameter int Terms = 17, ExpBits = 8, InSigBits = 27, SumBits = 33, SigBits = 32,
+  parameter bit CancelsNegative = 0,
+  localparam int TermBits = 4 + ExpBits + InSigBits
+) (
+  input  logic [Terms*TermBits-1:0]    terms_i,
+  input  logic [4+ExpBits+SigBits-1:0] term_o,
+  output logic                         holds_o
+);
+
+  logic nan, infinite, negative, has_exponent;
+  logic signed [31:0] exponent;
+  logic [SigBits-1:0] significand;
+  spec_term #(.ExpBits(ExpBits), .SigBits(SigBits)) u_out (.term_i(term_o), .*);
+
+  logic [SumBits-1:0] sum, addend;
+  logic [2:0] flags;
+  logic any_nan, any_plus_inf, any_minus_inf, any_negative, any_positive;
+
+  always_comb begin
+    sum = 0;
+    {any_nan, any_plus_inf, any_minus_inf, any_negative, any_positive} = 0;
+    for (int i = 0; i < Terms; i++) begin
+      flags  = terms_i[(i+1)*TermBits-3+:3];  // NaN, infinite, negative
+      addend = terms_i[i*TermBits+:InSigBits];
+      sum    = sum + (flags[0] ? -addend : addend);
+      any_nan       |= flags[2];
+      any_plus_inf  |= flags[1:0] == 2'b10;
+      any_minus_inf |= flags[1:0] == 2'b11;
+      any_negative  |= flags[0];
+      any_positive  |= !flags[0];
+    end
+
+    if (any_nan || (any_plus_inf && any_minus_inf)) holds_o = nan;
+    else if (any_plus_inf || any_minus_inf) holds_o = infinite && negative == any_minus_inf;
+    else
+      holds_o = !nan && !infinite && term_o[SigBits+:ExpBits+1] == terms_i[InSigBits+:ExpBits+1] &&
+          significand == SigBits'($signed(sum) < 0 ? -sum : sum) &&
+          negative == (sum != 0 ? $signed(sum) < 0 : CancelsNegative ? any_negative : !any_positive);
+  end
+
+endmodule
