@@ -257,12 +257,13 @@ void GemmPlan::load_dot(Element element, DepthRange range, Dot& dot) const {
          {range.first / lanes, runs_in(range.count, lanes)}, dot.scale_a, dot.scale_b);
   }
   dot.c = c_entry == CEntry::kUnit && range.first == 0 ? c_at(element) : 0;
-  dot.position = chain_position(
-      problem.first_position + element.row * problem.b.cols() + element.col, range.first);
+  dot.position = position_of(element, range.first);
 }
 
-std::uint64_t chain_position(std::uint64_t element_position, std::size_t first_k) {
-  return first_k == 0 ? element_position : random_at(element_position, first_k);
+std::uint64_t GemmPlan::position_of(Element element, std::size_t first_k) const {
+  const std::uint64_t position =
+      problem.first_position + element.row * problem.b.cols() + element.col;
+  return first_k == 0 ? position : random_at(position, first_k);
 }
 
 void validate(const GemmProblem& problem) {

@@ -37,6 +37,8 @@ class GemmPlan {
   Code factor_b(std::size_t col, std::size_t k) const;
   // The NaN that a step outside the unit gives.
   Code nan_in(const Format& format) const;
+  // Keys stochastic rounding. Each chain of an element draws its own random bits.
+  std::uint64_t position_of(Element element, std::size_t first_k) const;
   // What the unit is given for one chain of one element.
   void load_dot(Element element, DepthRange range, Dot& dot) const;
   Code c_at(Element element) const;
@@ -49,8 +51,5 @@ class GemmPlan {
   void cut_depth();
   Code factor_at(const Matrix& factors, std::size_t lines, std::size_t line, std::size_t k) const;
 };
-
-// Each chain of an element draws its own random bits.
-std::uint64_t chain_position(std::uint64_t element_position, std::size_t first_k);
 
 }  // namespace mmalab

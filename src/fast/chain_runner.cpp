@@ -1,0 +1,73 @@
+#include "fast/chain_runner.h"
+
+#include "fast/float_environment.h"
+
+namespace mmalab {
+namespace {
+
+// A strip of B this deep stays in the caches while all strips of A pass.
+constexpr int kPanelDepth = 256;
+
+}  // namespace
+
+// Calls copy(index among the outputs, index in the tiles, count) for each row of each tile.
+template <typename Copy>
+void ChainRunner::Tiling::for_each_run(const Copy& copy) const {
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t col = 0; col < cols; col += kTileCols) {
+      const std::size_t tile = col / kTileCols * down() + row / kTileRows;
+      copy(row * cols + col, tile * kTileSize + row % kTileRows * kTileCols,
+           std::min<std::size_t>(kTileCols, cols - col));
+    }
+  }
+}
+
+void ChainRunner::run(const ChainBatch& batch, std::span<Code> sums, const Tick& tick) {
+  const DefaultFloatEnvironment environment;
+  const Tiling tiling{batch.paired ? 1 : batch.a.size(), batch.b.size()};
+  const std::size_t size = tiling.down() * tiling.across() * kTileSize;
+  sums_.assign(size, 0);
+  if (needs_positions()) positions_.resize(size);
+  tiling.for_each_run([&](std::size_t output, std::size_t at, std::size_t count) {
+    std::copy_n(&sums[output], count, &sums_[at]);
+    if (needs_positions()) std::copy_n(&batch.positions[output], count, &positions_[at]);
+  });
+  for (std::size_t at = 0; at < size; at += kTileSize) tiles_.open(&sums_[at]);
+  while (a_strips_.size() < tiling.down()) a_strips_.emplace_back(plan_, scratch_, true);
+
+  const Unit& unit = plan_.unit;
+  const std::size_t panel_blocks = kPanelDepth / unit.n_fma;
+  for (BlockSpan block = next_block(unit, batch.depth); block.count > 0;) {
+    panel_.clear();
+    for (; block.count > 0 && panel_.size() < panel_blocks;
+         block = next_block(unit, batch.depth, &block)) {
+      panel_.push_back(block);
+    }
+    run_panel(batch, tiling, tick);
+  }
+
+  for (std::size_t at = 0; at < size; at += kTileSize) tiles_.close(&sums_[at]);
+  tiling.for_each_run([&](std::size_t output, std::size_t at, std::size_t count) {
+    std::copy_n(&sums_[at], count, &sums[output]);
+  });
+}
+
+void ChainRunner::run_panel(const ChainBatch& batch, const Tiling& tiling, const Tick& tick) {
+  const std::size_t depth = panel_.back().first + panel_.back().count - panel_.front().first;
+  for (std::size_t i = 0; i < tiling.down() && !batch.paired; ++i) {
+    a_strips_[i].assign(batch.a, i * kTileRows, kTileRows, panel_);
+  }
+  for (std::size_t j = 0; j < tiling.across(); ++j) {
+    b_strip_.assign(batch.b, j * kTileCols, kTileCols, panel_);
+    if (batch.paired) a_strips_.front().assign(batch.a, j * kTileCols, kTileCols, panel_);
+    for (std::size_t i = 0; i < tiling.down(); ++i) {
+      const std::size_t at = (j * tiling.down() + i) * kTileSize;
+      const TileJob job{a_strips_[i], b_strip_,   panel_,
+                        batch.paired, &sums_[at], needs_positions() ? &positions_[at] : nullptr};
+      tiles_.run(job);
+      if (tick) tick(depth * job.rows() * b_strip_.lines());
+    }
+  }
+}
+
+}  // namespace mmalab

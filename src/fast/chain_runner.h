@@ -1,0 +1,63 @@
+// Many chains of blocks of one length at once: the entry to `fast` for engines and for GEMM.
+#pragma once
+
+#include <functional>
+
+#include "fast/tile_runner.h"
+
+namespace mmalab {
+
+struct ChainBatch {
+  OperandLines a;
+  OperandLines b;
+  std::size_t depth = 0;  // at least 1
+  // Line i of a meets line i of b alone. Otherwise it meets every line of b, and the outputs are
+  // a row-major matrix.
+  bool paired = false;
+  // Of each output. Read only if the unit rounds stochastically.
+  std::vector<std::uint64_t> positions;
+
+  std::size_t outputs() const { return paired ? a.size() : a.size() * b.size(); }
+};
+
+// Serves one thread at a time. Its memory grows with the outputs, and not with the depth.
+class ChainRunner {
+ public:
+  // Gets the number of products done since its last call, many times a second. It may throw.
+  using Tick = std::function<void(std::uint64_t products)>;
+
+  // The plan outlives the runner.
+  explicit ChainRunner(const UnitPlan& plan)
+      : plan_(plan), tiles_(plan), b_strip_(plan, scratch_, false) {}
+
+  bool needs_positions() const { return plan_.blocks.front().netlist.random_inputs > 0; }
+  // `sums` has each output's c before, and its d after.
+  void run(const ChainBatch& batch, std::span<Code> sums, const Tick& tick = nullptr);
+
+  const TierCounts& counts() const { return tiles_.counts(); }
+
+ private:
+  // The tiles that cover a batch, column by column. A paired batch has one row of outputs.
+  struct Tiling {
+    std::size_t rows = 0;
+    std::size_t cols = 0;
+
+    std::size_t down() const { return (rows + kTileRows - 1) / kTileRows; }
+    std::size_t across() const { return (cols + kTileCols - 1) / kTileCols; }
+    template <typename Copy>
+    void for_each_run(const Copy& copy) const;
+  };
+
+  void run_panel(const ChainBatch& batch, const Tiling& tiling, const Tick& tick);
+
+  const UnitPlan& plan_;
+  TileRunner tiles_;
+  StripScratch scratch_;
+  std::vector<Strip> a_strips_;
+  Strip b_strip_;
+  std::vector<BlockSpan> panel_;  // the blocks that the strips hold
+  AlignedVector<Code> sums_;      // tile by tile
+  std::vector<std::uint64_t> positions_;
+};
+
+}  // namespace mmalab

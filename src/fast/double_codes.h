@@ -1,0 +1,34 @@
+// Codes to doubles and back, many at a time, without loss.
+#pragma once
+
+#include <cstddef>
+
+#include "formats/format.h"
+
+namespace mmalab {
+
+// Whether a double holds every value of the format.
+bool fits_double(const Format& format);
+
+// A term's weight is 2^exponent, or 0 if it has no exponent. It follows from a decoded or rounded
+// value: the value's own power of two, clamped to [least, most].
+struct WeightRange {
+  double least = 1;
+  double most = 1;
+};
+
+// Counts are rounded up to whole vectors. Every format must fit a double.
+struct DoubleCodec {
+  void (*decode)(const Format& format, bool flush, const Code* codes, std::size_t count,
+                 double* values);
+  // The values are the format's own.
+  void (*encode)(const Format& format, Code nan, const double* values, std::size_t count,
+                 Code* codes);
+  // Returns the largest weight.
+  double (*weigh)(WeightRange range, const double* values, std::size_t count, double* weights);
+};
+
+// Null on a target without the floating-point tiers.
+const DoubleCodec* double_codec();
+
+}  // namespace mmalab

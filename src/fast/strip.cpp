@@ -1,0 +1,158 @@
+#include "fast/strip.h"
+
+#include <cstring>
+#include <utility>
+
+namespace mmalab {
+namespace {
+
+std::size_t whole_rows(std::size_t count) {
+  return (count + kTileCols - 1) / kTileCols * kTileCols;
+}
+
+// Some lines of a source, and the room that a strip has for them.
+struct LineWindow {
+  const std::byte* const* starts;
+  std::ptrdiff_t stride;
+  int lines;
+  int width;
+  Code mask;
+};
+
+template <typename Word>
+void copy_words(LineWindow from, std::size_t first, std::size_t count, Code* __restrict to) {
+  // Where k runs across the cache lines, the processor does not foresee the next one.
+  constexpr std::uintptr_t kAhead = 16;
+  for (std::size_t k = first; k < first + count; ++k, to += from.width) {
+    const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(k) * from.stride;
+    for (const int line : {0, from.lines - 1}) {
+      const auto address = reinterpret_cast<std::uintptr_t>(from.starts[line] + offset);
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the matrix
+      __builtin_prefetch(reinterpret_cast<const void*>(address + kAhead * from.stride));
+    }
+#pragma GCC unroll 4
+    for (int line = 0; line < from.lines; ++line) {
+      Word word;
+      std::memcpy(&word, from.starts[line] + offset, sizeof word);
+      to[line] = word & from.mask;
+    }
+    if (from.lines < from.width) std::fill(to + from.lines, to + from.width, 0);
+  }
+}
+
+// Codes first <= k < first + count of each line, then zeros up to `slots`.
+void copy_codes(const LineWindow& from, int bytes, std::size_t first, std::size_t count,
+                std::size_t slots, Code* to) {
+  if (bytes == 1) copy_words<std::uint8_t>(from, first, count, to);
+  if (bytes == 2) copy_words<std::uint16_t>(from, first, count, to);
+  if (bytes == 4) copy_words<std::uint32_t>(from, first, count, to);
+  if (bytes == 8) copy_words<std::uint64_t>(from, first, count, to);
+  std::fill(to + count * from.width, to + slots * from.width, 0);
+}
+
+}  // namespace
+
+void Strip::assign(const OperandLines& source, std::size_t first_line, int width,
+                   std::span<const BlockSpan> blocks) {
+  source_ = &source;
+  first_line_ = first_line;
+  lines_ = static_cast<int>(std::min<std::size_t>(width, source.size() - first_line));
+  width_ = width;
+  blocks_ = blocks;
+  scales_start_ = whole_rows(lanes_at(blocks.size()));
+  size_ = whole_rows(scales_at(blocks.size()));
+  has_codes_ = has_doubles_ = has_floats_ = false;
+}
+
+const AlignedVector<Code>& Strip::codes() {
+  if (!std::exchange(has_codes_, true)) gather(codes_);
+  return codes_;
+}
+
+const DoubleStrip& Strip::doubles() {
+  if (!std::exchange(has_doubles_, true)) decode(doubles_);
+  return doubles_;
+}
+
+const FloatStrip& Strip::floats() {
+  if (!std::exchange(has_floats_, true)) {
+    DoubleStrip& wide = scratch_.doubles;
+    decode(wide);
+    float_tier()->pack(wide.values.data(), wide.weights.data(), scales_start_, is_a_, floats_);
+  }
+  return floats_;
+}
+
+void Strip::gather(AlignedVector<Code>& codes) const {
+  const Unit& unit = plan_.unit;
+  const auto window = [&](const Lines& source, const Format& format) {
+    return LineWindow{source.starts.data() + first_line_, source.stride, lines_, width_,
+                      ~Code{0} >> (64 - format.bits())};
+  };
+  if (codes.size() < size_) codes.resize(size_);
+  Code* to = codes.data();
+  const LineWindow operands = window(source_->codes, is_a_ ? unit.a : unit.b);
+  // Whole blocks in a row are copied at once, with the short one that may end them.
+  const std::size_t lanes = unit.n_fma;
+  for (std::size_t block = 0, start = 0; block < blocks_.size(); ++block) {
+    if (blocks_[block].count == lanes && block + 1 < blocks_.size()) continue;
+    const std::size_t whole = (block - start) * lanes;
+    copy_codes(operands, source_->codes.bytes, blocks_[start].first, whole + blocks_[block].count,
+               whole + lanes, to + lanes_at(start));
+    start = block + 1;
+  }
+  std::fill(to + lanes_at(blocks_.size()), to + scales_start_, 0);
+  if (!unit.scale) return;
+
+  const LineWindow scales = window(source_->scales, unit.scale->format);
+  const std::size_t run = unit.scale->lanes;
+  for (std::size_t block = 0; block < blocks_.size(); ++block) {
+    copy_codes(scales, source_->scales.bytes, blocks_[block].first / run,
+               (blocks_[block].count - 1) / run + 1, plan_.scales_per_block, to + scales_at(block));
+  }
+  std::fill(to + scales_at(blocks_.size()), to + size_, 0);
+}
+
+void Strip::decode(DoubleStrip& strip) const {
+  if (!plan_.operands) throw std::logic_error("doubles for a unit that has none");
+  const Unit& unit = plan_.unit;
+  const OperandRules& rules = *plan_.operands;
+  const DoubleCodec& codec = *double_codec();
+  gather(scratch_.codes);
+  if (strip.values.size() < size_) {
+    strip.values.resize(size_);
+    strip.weights.resize(size_);
+  }
+  const Code* codes = scratch_.codes.data();
+  double* values = strip.values.data();
+  double* weights = strip.weights.data();
+  codec.decode(is_a_ ? unit.a : unit.b, unit.flush_inputs, codes, scales_start_, values);
+  strip.largest_weight = codec.weigh(is_a_ ? rules.a : rules.b, values, scales_start_, weights);
+  if (!unit.scale) return;
+
+  const std::size_t count = size_ - scales_start_;
+  codec.decode(unit.scale->format, false, codes + scales_start_, count, values + scales_start_);
+  const double largest =
+      codec.weigh(rules.scale, values + scales_start_, count, weights + scales_start_);
+  if (!rules.folds_scales) return;
+  strip.largest_weight *= largest;
+  fold_scales(strip);
+}
+
+void Strip::fold_scales(DoubleStrip& strip) const {
+  const int lanes = plan_.unit.n_fma;
+  const int run = lanes / plan_.scales_per_block;
+  for (double* numbers : {strip.values.data(), strip.weights.data()}) {
+    const double* __restrict scales = numbers + scales_start_;
+    double* __restrict operands = numbers;
+    for (std::size_t i = 0; i < blocks_.size() * plan_.scales_per_block; ++i, scales += width_) {
+      for (int lane = 0; lane < run; ++lane, operands += width_) {
+        for (int line = 0; line < width_; line += kTileRows) {
+          for (int j = 0; j < kTileRows; ++j) operands[line + j] *= scales[line + j];
+        }
+      }
+    }
+  }
+}
+
+}  // namespace mmalab

@@ -1,0 +1,200 @@
+#include "fast/tile_runner.h"
+
+#include <cfenv>
+#include <cstring>
+
+#include "engine/ref.h"
+
+namespace mmalab {
+namespace {
+
+constexpr std::size_t kTileBytes = kTileSize * sizeof(double);
+
+void clear_inexact_flag() {
+  // Testing is several times cheaper than clearing.
+  if (std::fetestexcept(FE_INEXACT) != 0) std::feclearexcept(FE_INEXACT);
+}
+
+}  // namespace
+
+TileRunner::TileRunner(const UnitPlan& plan) : plan_(plan) {
+  int wires = 1;
+  for (const BlockPlan& block : plan.blocks) {
+    for (const DoubleProgram& program : block.programs) wires = std::max(wires, program.wires);
+  }
+  wires_.resize(2 * kTileSize * wires);
+  const int random_inputs = plan.blocks.front().netlist.random_inputs;
+  random_doubles_.resize(random_inputs * kTileSize);
+  random_words_.resize(random_inputs * kTileCols);
+}
+
+void TileRunner::open(Code* sums) {
+  if (!plan_.operands) return;
+  codec_->decode(plan_.unit.c_format(), false, sums, kTileSize, wires_.data());
+  std::memcpy(sums, wires_.data(), kTileBytes);
+}
+
+void TileRunner::close(Code* sums) {
+  if (!plan_.operands) return;
+  const Encoder& encoder = plan_.blocks.front().netlist.encoder;
+  std::memcpy(wires_.data(), sums, kTileBytes);
+  codec_->encode(encoder.format, encoder.nan, wires_.data(), kTileSize, sums);
+}
+
+void TileRunner::run(const TileJob& job) {
+  if (plan_.operands) {
+    std::memcpy(wires_.data(), job.sums, kTileBytes);
+    run_on_doubles(job);
+    std::memcpy(job.sums, wires_.data(), kTileBytes);
+    return;
+  }
+  for (int row = 0; row < job.rows(); ++row) {
+    for (int block = 0; block < std::ssize(job.blocks); ++block) {
+      run_row_on_codes(job, block, row, job.sums + row * kTileCols);
+    }
+  }
+}
+
+void TileRunner::run_on_doubles(const TileJob& job) {
+  const int blocks = static_cast<int>(job.blocks.size());
+  const std::uint64_t outputs = job.rows() * job.b.lines();
+  if (plan_.ieee) {
+    ieee_kernel()(*plan_.ieee, double_tile(job, 0, 0, job.rows()), blocks);
+    counts_.ieee_kernel += outputs * blocks;
+    return;
+  }
+  int block = 0;
+  if (plan_.float_kernel && !job.paired) {
+    // The kernel knows no format for c but the accumulator's.
+    if (plan_.unit.c && job.blocks.front().index == 0) run_carefully(job, block++);
+    // A sum that is too large for it is most often so in the first block or two only.
+    constexpr int kAttempts = 4;
+    for (int attempt = 0; attempt < kAttempts && block < blocks; ++attempt) {
+      const int done = float_tier()->run(*plan_.float_kernel, job.a.floats(), job.b.floats(), block,
+                                         blocks, wires_.data());
+      counts_.float_kernel += outputs * (done - block);
+      block = done;
+      if (block < blocks) run_carefully(job, block++);
+    }
+  }
+  if (block == blocks || try_programs(job, block, blocks, 0, job.rows())) return;
+  for (; block < blocks; ++block) run_carefully(job, block);
+}
+
+// Leaves the sums as they were unless every operation was exact.
+bool TileRunner::try_programs(const TileJob& job, int first, int end, int first_row, int rows) {
+  const double largest_product = job.a.doubles().largest_weight * job.b.doubles().largest_weight;
+  double* sums = wires_.data() + first_row * kTileCols;
+  std::array<double, kTileSize> saved;
+  std::copy_n(sums, rows * kTileCols, saved.begin());
+  clear_inexact_flag();
+  for (int block = first; block < end; ++block) {
+    const std::size_t index = job.blocks[block].index;
+    const BlockPlan& plan = plan_.block(index);
+    for (int input = 0; input < plan.netlist.random_inputs; ++input) {
+      for (int row = first_row; row < first_row + rows; ++row) {
+        for (int at = row * kTileCols; at < row * kTileCols + job.b.lines(); ++at) {
+          const std::uint64_t bits = random_input(plan_.unit, job.positions[at], index, input);
+          random_doubles_[input * kTileSize + at] = static_cast<std::uint32_t>(bits);
+        }
+      }
+    }
+    const bool is_bounded = largest_product <= plan.programs.front().product_limit;
+    run_steps_(is_bounded ? plan.programs.front() : plan.programs.back(),
+               double_tile(job, block, first_row, rows));
+  }
+  if (std::fetestexcept(FE_INEXACT) == 0) {
+    counts_.doubles += static_cast<std::uint64_t>(rows * job.b.lines()) * (end - first);
+    return true;
+  }
+  std::copy_n(saved.begin(), rows * kTileCols, sums);
+  return false;
+}
+
+// One block, and only the rows that need it go to the slower tiers.
+void TileRunner::run_carefully(const TileJob& job, int block) {
+  if (try_programs(job, block, block + 1, 0, job.rows())) return;
+  const Unit& unit = plan_.unit;
+  const Format& c = job.blocks[block].index == 0 ? unit.c_format() : unit.acc;
+  for (int row = 0; row < job.rows(); ++row) {
+    if (job.rows() > 1 && try_programs(job, block, block + 1, row, 1)) continue;
+    double* sums = wires_.data() + row * kTileCols;
+    std::array<Code, kTileCols> codes{};
+    codec_->encode(c, c.is_integer() ? 0 : c.default_nan(), sums, kTileCols, codes.data());
+    run_row_on_codes(job, block, row, codes.data());
+    codec_->decode(unit.acc, false, codes.data(), kTileCols, sums);
+  }
+}
+
+DoubleTile TileRunner::double_tile(const TileJob& job, int block, int first_row, int rows) {
+  const auto operand = [&](Strip& strip, int line) {
+    const DoubleStrip& doubles = strip.doubles();
+    const std::size_t at = strip.lanes_at(block);
+    return DoubleOperand{&doubles.values[at + line], &doubles.weights[at + line],
+                         static_cast<std::ptrdiff_t>(strip.scales_at(block) - at)};
+  };
+  const int first = first_row * kTileCols;
+  return {operand(job.a, first_row),
+          operand(job.b, 0),
+          rows,
+          job.paired,
+          wires_.data() + first,
+          random_doubles_.empty() ? nullptr : &random_doubles_[first]};
+}
+
+void TileRunner::run_row_on_codes(const TileJob& job, int block, int row, Code* sums) {
+  const Code* a = job.a.codes().data() + job.a.lanes_at(block);
+  const Code* scale_a = job.a.codes().data() + job.a.scales_at(block);
+  if (!job.paired) {
+    const int lanes = plan_.unit.n_fma;
+    spread_a_.resize((lanes + plan_.scales_per_block) * kTileCols);
+    for (int slot = 0; slot < lanes + plan_.scales_per_block; ++slot) {
+      const Code* codes =
+          slot < lanes ? a + slot * kTileRows : scale_a + (slot - lanes) * kTileRows;
+      std::fill_n(&spread_a_[slot * kTileCols], kTileCols, codes[row]);
+    }
+    a = spread_a_.data();
+    scale_a = a + lanes * kTileCols;
+  }
+  const Code* b = job.b.codes().data();
+  const RowInputs inputs{{a, b + job.b.lanes_at(block), sums, scale_a, b + job.b.scales_at(block)},
+                         random_words_.data(),
+                         job.b.lines()};
+  const std::size_t index = job.blocks[block].index;
+  const BlockPlan& plan = plan_.block(index);
+  for (int input = 0; input < plan.netlist.random_inputs; ++input) {
+    for (int col = 0; col < inputs.cols; ++col) {
+      random_words_[input * kTileCols + col] =
+          random_input(plan_.unit, job.positions[row * kTileCols + col], index, input);
+    }
+  }
+  if (plan.fits_words) {
+    interpret_words(plan.netlist, inputs, word_wires_, sums);
+    counts_.words += inputs.cols;
+  } else {
+    run_row_on_ref(&plan - plan_.blocks.data(), inputs, sums);
+    counts_.ref += inputs.cols;
+  }
+}
+
+void TileRunner::run_row_on_ref(std::size_t stage, const RowInputs& row, Code* sums) {
+  const Netlist& netlist = plan_.blocks[stage].netlist;
+  if (!ref_models_[stage]) {
+    ref_models_[stage] = make_ref_model(netlist);
+    for (int port = 0; port < kPorts; ++port) {
+      const Node* decoder = netlist.decoder_of(static_cast<Port>(port));
+      ref_inputs_.ports[port].resize(decoder != nullptr ? decoder->lanes : 0);
+    }
+    ref_inputs_.random.resize(netlist.random_inputs);
+  }
+  for (int col = 0; col < row.cols; ++col) {
+    const auto take_column = [col](const Code* from, std::vector<Code>& to) {
+      for (std::size_t lane = 0; lane < to.size(); ++lane) to[lane] = from[lane * kTileCols + col];
+    };
+    for (int port = 0; port < kPorts; ++port) take_column(row.ports[port], ref_inputs_.ports[port]);
+    take_column(row.random, ref_inputs_.random);
+    sums[col] = ref_models_[stage]->evaluate(ref_inputs_);
+  }
+}
+
+}  // namespace mmalab

@@ -1,0 +1,174 @@
+// `fast` equals `ref`, on every SIMD target that this machine can run.
+#include <gtest/gtest.h>
+
+#include "engine/ref.h"
+#include "fast/fast.h"
+#include "fast/simd_targets.h"
+#include "netlist/knobs.h"
+#include "replay/replay.h"
+#include "stimulus/stimulus.h"
+#include "tb/fast/hard_matrices.h"
+#include "tb/support/shared_data.h"
+#include "tb/support/test_units.h"
+
+namespace mmalab {
+namespace {
+
+std::string knobs_text(const Unit& unit) {
+  const Unit usual = default_unit(unit.wiring);
+  std::string text = name_in(kWiringNames, unit.wiring);
+  for (const Knob& knob : all_knobs()) {
+    if (knob.get(unit) != knob.get(usual)) text += concat(" ", knob.name, "=", knob.get(unit));
+  }
+  return text;
+}
+
+// Empty if every target agrees with `ref`, both as an engine and through the matrix path.
+std::string check_vectors(const Unit& unit, std::uint64_t seed, std::size_t count) {
+  const std::vector<Dot> dots = make_stimulus(unit, seed, count);
+  std::vector<Code> expected(count);
+  make_ref_engine(unit)->evaluate(dots, expected);
+  for (const std::string& target : simd_targets()) {
+    const ScopedSimdTarget scope(target);
+    for (const auto make : {make_fast_engine, make_matrix_engine}) {
+      std::vector<Code> d(count);
+      make(unit)->evaluate(dots, d);
+      if (d == expected) continue;
+      const auto at = std::ranges::mismatch(d, expected).in1 - d.begin();
+      return concat(knobs_text(unit), " on ", target,
+                    make == make_fast_engine ? "" : " as matrices", ": vector ", at, " of seed ",
+                    seed, " gives ", to_hex(d[at], unit.acc.bits()), ", not ",
+                    to_hex(expected[at], unit.acc.bits()));
+    }
+  }
+  return "";
+}
+
+std::string check_matrix(const Unit& unit, int kind, Shape shape, std::uint64_t seed) {
+  const GemmProblem problem = hard_problem(unit, static_cast<MatrixKind>(kind), shape, seed);
+  const Matrix expected = product_on_ref(problem);
+  for (const std::string& target : simd_targets()) {
+    const ScopedSimdTarget scope(target);
+    const std::string difference = first_difference(expected, gemm(problem, {.threads = 1}));
+    if (difference.empty()) continue;
+    return concat(knobs_text(unit), " on ", target, ", kind ", kind, ", seed ", seed, ": ",
+                  difference);
+  }
+  return "";
+}
+
+// Every kind of matrix, in shapes that end inside a tile and inside a block. One is deeper than
+// the strips.
+std::string check_matrices(const Unit& unit, std::uint64_t seed) {
+  RandomStream random(seed, 0);
+  const auto size = [&](int low, int high) {
+    return static_cast<std::size_t>(random.between(low, high));
+  };
+  for (int kind = 0; kind < kMatrixKinds; ++kind) {
+    const Shape shape = seed % kMatrixKinds == static_cast<std::size_t>(kind)
+                            ? Shape{size(2, 5), size(257, 300), size(3, 9)}
+                            : Shape{size(1, 7), size(1, 3 * unit.n_fma + 5), size(1, 39)};
+    std::string failure = check_matrix(unit, kind, shape, seed);
+    if (!failure.empty()) return failure;
+  }
+  return "";
+}
+
+void check_builtin_units(std::uint64_t round, std::size_t vectors) {
+  std::uint64_t seed = round * 1000;
+  for (const NamedUnit& named : distinct_builtin_units()) {
+    EXPECT_EQ(check_vectors(named.unit, ++seed, vectors), "");
+    EXPECT_EQ(check_matrices(named.unit, seed), "");
+  }
+}
+
+void check_random_designs(std::uint64_t first, std::uint64_t end) {
+  for (std::uint64_t seed = first; seed < end; ++seed) {
+    const Unit unit = random_unit(seed);
+    EXPECT_EQ(check_vectors(unit, seed, 200), "");
+    EXPECT_EQ(check_matrices(unit, seed), "");
+  }
+}
+
+// Few random designs fit a tuned kernel, so these vary the knobs that the kernels take, and others.
+Unit unit_near_a_kernel(std::uint64_t seed) {
+  RandomStream random(seed, 1);
+  const auto format = [&](const std::vector<std::string>& names) {
+    return format_named(random.pick(names));
+  };
+  Unit unit = default_unit(seed % 2 == 0   ? Wiring::kFused
+                           : seed % 4 == 1 ? Wiring::kPairwise
+                                           : Wiring::kExact);
+  unit.a = format({"fp16", "bf16", "tf32", "e4m3", "e5m2fnuz", "e2m1", "binary12p12se"});
+  unit.b = random.one_in(2) ? unit.a : format({"fp16", "bf16", "e5m2", "fp32", "int2"});
+  if (random.one_in(5)) unit.c = format({"fp16", "bf16", "fp32", "fp64", "int8"});
+  unit.flush_inputs = random.one_in(5);
+  unit.flush_products = random.one_in(5);
+  unit.flush_outputs = random.one_in(5);
+  unit.overflow = random.pick(kOverflowNames).value;
+  if (unit.wiring == Wiring::kFused) {
+    unit.acc = format({"fp32", "fp32", "fp32", "fp16", "bf16", "tf32", "e4m3", "e2m1", "e5m2fnuz"});
+    unit.fraction_bits = random.one_in(2) ? random.between(23, 27) : random.between(1, 22);
+    unit.rounding = random.one_in(2) ? Rounding::kTowardZero : Rounding::kNearestEven;
+    unit.product_overflow = random.one_in(8);
+    if (random.one_in(3)) unit.keep = random.between(0, 23);
+    if (random.one_in(3)) unit.exponent_floor = random.between(-140, 70);
+  } else {
+    unit.acc = format({"fp32", "fp32", "fp64"});
+    unit.signed_zero = random.one_in(2);
+  }
+  if (unit.wiring != Wiring::kExact) unit.n_fma = random.between(1, 40);
+  if (random.one_in(4))
+    unit.scale = BlockScale{format({"ue8m0", "ue4m3"}), unit.n_fma * random.between(1, 2)};
+  if (!unit.scale && random.one_in(5)) unit.k = random.between(1, 50);
+  return unit;
+}
+
+void check_designs_near_kernels(std::uint64_t first, std::uint64_t end) {
+  for (std::uint64_t seed = first; seed < end; ++seed) {
+    const Unit unit = unit_near_a_kernel(seed);
+    EXPECT_EQ(check_vectors(unit, seed, 200), "");
+    EXPECT_EQ(check_matrices(unit, seed), "");
+  }
+}
+
+TEST(Fast, GivesEverySharedVector) {
+  const std::filesystem::path folder = shared_path("vectors");
+  MMALAB_REQUIRE_PATH(folder);
+  for (const std::string& target : simd_targets()) {
+    const ScopedSimdTarget scope(target);
+    for (const auto make : {make_fast_engine, make_matrix_engine}) {
+      const ReplayResult result = replay({.paths = {folder.string()}, .make_engine = make});
+      EXPECT_GT(result.vectors, 0U);
+      EXPECT_EQ(result.skipped_vectors, 0U);
+      EXPECT_EQ(result.mismatches, 0U) << target;
+    }
+  }
+}
+
+TEST(Fast, EqualsRefOnBuiltInUnits) {
+  check_builtin_units(0, 1000);
+}
+
+TEST(Fast, EqualsRefOnRandomDesigns) {
+  check_random_designs(0, 700);
+}
+
+TEST(Fast, EqualsRefOnDesignsNearTheTunedKernels) {
+  check_designs_near_kernels(0, 400);
+}
+
+TEST(LongFast, EqualsRefOnBuiltInUnits) {
+  for (std::uint64_t round = 1; round <= 10; ++round) check_builtin_units(round, 4000);
+}
+
+TEST(LongFast, EqualsRefOnRandomDesigns) {
+  check_random_designs(700, 10000);
+}
+
+TEST(LongFast, EqualsRefOnDesignsNearTheTunedKernels) {
+  check_designs_near_kernels(400, 6000);
+}
+
+}  // namespace
+}  // namespace mmalab
