@@ -63,6 +63,18 @@ bool DotBuilder::add(const TermSpec& term) {
   return add_product(term);
 }
 
+void DotBuilder::add_far_apart(const TermSpec& small, const TermSpec& large) {
+  const auto lane = take_lane(small.exponent);
+  if (!lane) return;
+  const int scale = scale_exponent(*lane, small, unscaled_range(unit_).low);
+  set_product(*lane, small);
+  const int piece = std::min(large.exponent, scale + unscaled_range(unit_).high);
+  constexpr int kMostDoublings = 7;
+  for (int count = 1 << std::min(large.exponent - piece, kMostDoublings); count > 0; --count) {
+    add_product({piece, large.negative});
+  }
+}
+
 bool DotBuilder::add_cancelling_pair(const TermSpec& term) {
   const auto lane = take_lane(term.exponent);
   if (!lane) return false;
@@ -122,15 +134,15 @@ void DotBuilder::set_factors(const Format& x, const Format& y, const TermSpec& t
                      draw_fraction(y, term.pattern, random_));
 }
 
-int DotBuilder::scale_exponent(int lane, const TermSpec& term) {
+int DotBuilder::scale_exponent(int lane, const TermSpec& term, std::optional<int> own_exponent) {
   if (!unit_.scale) return 0;
   const int index = lane / unit_.scale->lanes;
   if (const auto chosen = scale_exponents_[index]) return *chosen;
   const Format& format = unit_.scale->format;
   const ExponentRange own = normal_range(unit_.a) + normal_range(unit_.b);
-  const int own_exponent = random_.one_in(2) ? own.high : random_.between(own.low, own.high);
+  if (!own_exponent) own_exponent = random_.one_in(2) ? own.high : random_.between(own.low, own.high);
   const int exponent =
-      (finite_range(format) + finite_range(format)).clamp(term.exponent - own_exponent);
+      (finite_range(format) + finite_range(format)).clamp(term.exponent - *own_exponent);
   set_factors(format, format, {exponent, false, term.pattern}, dot_.scale_a[index],
               dot_.scale_b[index]);
   scale_exponents_[index] = exponent;

@@ -34,6 +34,8 @@ class DotBuilder {
   bool add_c(const TermSpec& term);
   // In c now and then, and whenever only c can be of that size.
   bool add(const TermSpec& term);
+  // Two powers of two. Where one scale cannot span both, the larger is the sum of many products.
+  void add_far_apart(const TermSpec& small, const TermSpec& large);
   // A term and its negative.
   bool add_cancelling_pair(const TermSpec& term);
 
@@ -58,7 +60,8 @@ class DotBuilder {
   void set_product(int lane, const TermSpec& term);
   void set_factors(const Format& x, const Format& y, const TermSpec& term, Code& x_code,
                    Code& y_code);
-  int scale_exponent(int lane, const TermSpec& term);
+  // Chooses the lane's scales if they are open, to leave about `own_exponent` to a and b.
+  int scale_exponent(int lane, const TermSpec& term, std::optional<int> own_exponent = {});
   ExactSum sum_of_products() const;
   void set_c(const ExactSum& value);
 

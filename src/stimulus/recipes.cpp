@@ -110,6 +110,14 @@ class Recipes {
       return products_only ? builder_.add_product(term) : builder_.add(term);
     };
     const int last_bit = least_normal_ - result_bits_;
+    if (random_.one_in(2)) {
+      // The least result, or half of it, and the one crumb that would tip it.
+      const bool negative = random_.one_in(2);
+      const int crumb = level - reach - random_.between(0, 1);
+      builder_.add_far_apart({crumb, negative == is_nearest()},
+                             {std::min(last_bit - (is_nearest() ? 1 : 0), level), negative});
+      return;
+    }
     if (level - reach < last_bit + 2 || random_.one_in(3)) {
       const int size = random_.between(-1, 1);
       place({std::min(last_bit + size, level), random_.one_in(2)});
@@ -142,6 +150,10 @@ class Recipes {
 
   // Subnormal operands, or products and results around the accumulator's least normal value.
   void subnormal() {
+    if (random_.one_in(6)) {
+      builder_.add_c(any_term(least_normal_ - random_.between(1, result_bits_ + 1)));
+      return;
+    }
     if (random_.one_in(2)) {
       const int top = least_normal_ + random_.between(-result_bits_ - 2, 2);
       if (random_.one_in(2)) builder_.add(any_term(least_normal_ + random_.between(-1, 1)));
@@ -217,6 +229,10 @@ class Recipes {
   int within(ExponentRange range) { return random_.between(range.low, range.high); }
   int any_lane() { return random_.between(0, static_cast<int>(builder_.dot().a.size()) - 1); }
 
+  bool is_nearest() const {
+    return unit_.rounding == Rounding::kNearestEven || unit_.rounding == Rounding::kNearestAway;
+  }
+
   // A few, or all that are free.
   int some_lanes() {
     const int lanes = std::max(builder_.free_lanes(), 1);
@@ -288,10 +304,8 @@ class Recipes {
   // A value that the accumulator holds, and often half of its last place too.
   void boundary(int exponent) {
     builder_.add(plain_term(exponent));
-    const bool is_nearest =
-        unit_.rounding == Rounding::kNearestEven || unit_.rounding == Rounding::kNearestAway;
     const int half = std::max(exponent, least_normal_) - result_bits_ - 1;
-    if (is_nearest != random_.one_in(4) && half < exponent) {
+    if (is_nearest() != random_.one_in(4) && half < exponent) {
       const int offset = random_.one_in(4) ? -1 : 0;  // for a sum just under a power of two
       builder_.add({half + offset, random_.one_in(2)});
     }
