@@ -17,8 +17,8 @@ namespace {
 constexpr std::uint64_t kVectorsPerPiece = 2048;
 // A rival that nothing rules out costs as much as the model, so the search for one ends here.
 constexpr std::uint64_t kVectorsSearched = 64 * kVectorsPerPiece;
-// These make about 3 MB for the 50 instructions of an H100.
-constexpr std::size_t kRowsPerReason = 12;
+// These make about 3 MB for the 56 instructions of an H100.
+constexpr std::size_t kRowsPerReason = 20;
 constexpr std::size_t kRowsWithoutModel = 400;
 const std::string kSample = "sample";
 
@@ -93,7 +93,10 @@ class VectorsStep {
   VectorsPiece run_piece(std::uint64_t first, std::uint64_t count) const {
     std::vector<Dot> dots;
     for (std::uint64_t index = first; index < first + count; ++index) {
-      dots.push_back(stimulus_at(aim_, {.seed = options_.seed}, index));
+      // The generator favours one block, which for fp64 is one product; some must fill a chain.
+      StimulusOptions stimulus{.seed = options_.seed};
+      if (index % 8 == 7) stimulus.depth = 2 * instruction_.k;
+      dots.push_back(stimulus_at(aim_, stimulus, index));
       pad_to_depth(instruction_, dots.back());
     }
     const std::vector<Code> d = run_dots(device_, instruction_, dots);
