@@ -9,7 +9,9 @@ from mmalab._arrays import Encoded, load
 from mmalab._convert import Converted, Quantised, convert, decode, encode, quantise
 from mmalab._core import Error, Format, Report
 from mmalab._core import version as __version__
+from mmalab._emulation import OzakiProduct, multiword, ozaki
 from mmalab._gemm import ConversionWarning, GemmOptions, dot, gemm
+from mmalab._refinement import Refinement, refine
 from mmalab._units import Unit, gpus, unit, units
 from mmalab._verify import Candidate, Difference, Verification, explain, verify
 
@@ -22,7 +24,9 @@ __all__ = [
     "Error",
     "Format",
     "GemmOptions",
+    "OzakiProduct",
     "Quantised",
+    "Refinement",
     "Report",
     "Unit",
     "Verification",
@@ -35,7 +39,10 @@ __all__ = [
     "gemm",
     "gpus",
     "load",
+    "multiword",
+    "ozaki",
     "quantise",
+    "refine",
     "unit",
     "units",
     "verify",

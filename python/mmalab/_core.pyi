@@ -83,6 +83,21 @@ class Product:
     reports: list[Report]
     def run(self, threads: int, progress: Callable[[float], object] | None) -> Array: ...
 
+class EmulationMethod:
+    @staticmethod
+    def multiword(words: int, sum: str, format: Format | None) -> EmulationMethod: ...
+    @staticmethod
+    def ozaki(moduli: int, scaling: str, /) -> EmulationMethod: ...
+    def unit(self, arch: str, query: UnitQuery, /) -> Unit: ...
+    def run(
+        self,
+        operands: Operands,
+        unit: Unit,
+        schedule: str,
+        threads: int,
+        progress: Callable[[float], object] | None,
+    ) -> tuple[Array, int]: ...
+
 class CheckOptions:
     def __init__(
         self,

@@ -23,15 +23,6 @@ void require_plain_values(const Operands& operands) {
   }
 }
 
-Format result_format(const Operands& operands) {
-  const Format fp32 = format_named("fp32");
-  const auto fits = [&](const Array& array) {
-    return array.format && holds_values_of(fp32, *array.format);
-  };
-  const bool c_fits = !operands.c || operands.c->from_text || fits(*operands.c);
-  return fits(operands.a) && fits(operands.b) && c_fits ? fp32 : fp64_format();
-}
-
 // What is left of a schedule for each product on the unit.
 Schedule inner_schedule(Schedule schedule) {
   const Schedule usual;
@@ -70,11 +61,21 @@ NamedUnit unit_for_emulation(const Design& design, UnitQuery query, const Emulat
   return select_unit(design, query);
 }
 
+Format emulated_format(const Operands& operands, const Schedule& schedule) {
+  if (schedule.out) return *schedule.out;
+  const Format fp32 = format_named("fp32");
+  const auto fits = [&](const Array& array) {
+    return array.format && holds_values_of(fp32, *array.format);
+  };
+  const bool c_fits = !operands.c || operands.c->from_text || fits(*operands.c);
+  return fits(operands.a) && fits(operands.b) && c_fits ? fp32 : fp64_format();
+}
+
 EmulatedProduct emulated_product(const Operands& operands, EmulationMethod method, const Unit& unit,
                                  const Schedule& schedule, const GemmOptions& options) {
   const DefaultFloatEnvironment environment;
   require_plain_values(operands);
-  const Format out = schedule.out.value_or(result_format(operands));
+  const Format out = emulated_format(operands, schedule);
   require_result_format(out);
   Schedule inner = inner_schedule(schedule);
   auto* multiword = std::get_if<Multiword>(&method);

@@ -120,7 +120,8 @@ Matrix multiword_gemm(const Matrix& a, const Matrix& b, const Multiword& method,
   const Format b_format = word_format_for(unit.b, method);
   Matrix d(a.rows(), b.cols(), out);
 
-  const double limit = operand_limit(unit.acc, a.cols());
+  // Unweighted, a later word of a directed split can be twice the size of the first.
+  const double limit = operand_limit(unit.acc, a.cols()) / (sum == WordSum::kSeparate ? 2 : 1);
   const Words a_words(a, a_format, method.words, method.rounding, limit);
   const Words b_words(b.transposed(), b_format, method.words, method.rounding, limit);
   if (unit.scale) {

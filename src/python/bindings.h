@@ -32,5 +32,6 @@ void bind_units(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_products(nb::module_& module);
 void bind_checks(nb::module_& module);
+void bind_emulation(nb::module_& module);
 
 }  // namespace mmalab

@@ -1,1 +1,1 @@
-mmalab_commands(gemm mmalab_verify)
+mmalab_commands(gemm mmalab_emulation mmalab_verify)

@@ -1,3 +1,4 @@
+#include "cli/gemm/emulation_options.h"
 #include "cli/gemm/product_options.h"
 #include "matrix/matrix_file.h"
 #include "verify/explain_element.h"
@@ -7,6 +8,7 @@ namespace {
 
 struct GemmCommandOptions {
   ProductOptions product;
+  EmulationOptions emulation;
   std::string output;
   bool codes = false;
   std::string explain;
@@ -27,24 +29,57 @@ Shape parse_index(const std::string& text, const Shape& shape) {
   return index;
 }
 
-void write_product(const Product& product, const NamedUnit& named,
-                   const GemmCommandOptions& options, MatrixOutput& output) {
-  output.require_fit(product.shape());
-  // An empty array shows now, and not after the work, whether D's values can be written.
-  if (!options.codes) as_numpy_values(ArrayBuilder({0}, product.d_format()).finish("D"));
-  ProgressLine progress;
-  Array d = product.run(options.product.gemm_options(progress, "multiplying"));
-  progress.clear();
-  if (options.codes) d.format.reset();
+// Shows now, and not after the work, whether D can be written.
+void require_writable(const Shape& shape, const Format& format, bool as_codes,
+                      const MatrixOutput& output) {
+  output.require_fit(shape);
+  if (!as_codes) as_numpy_values(ArrayBuilder({0}, format).finish("D"));
+}
+
+void write_result(Array d, bool as_codes, const std::string& origin, MatrixOutput& output) {
+  const std::optional<Format> format = d.format;
+  if (as_codes) d.format.reset();
   d = as_numpy_values(d);
   output.commit(d);
-  const Format& format = product.d_format();
   const std::string stored = !d.format            ? " codes"
                              : d.format == format ? ""
                                                   : " values as " + d.format->name;
-  print_note(concat("D: ", shape_text(d.shape), ", ", format.name, stored, ", from ", named.label(),
-                    " (evidence: ", name_in(kEvidenceNames, named.evidence), "), schedule ",
-                    schedule_text(product.schedule())));
+  print_note(concat("D: ", shape_text(d.shape), ", ", format ? format->name : "raw", stored,
+                    ", from ", origin));
+}
+
+std::string origin_text(const NamedUnit& named, const Schedule& schedule) {
+  return concat(named.label(), " (evidence: ", name_in(kEvidenceNames, named.evidence),
+                "), schedule ", schedule_text(schedule));
+}
+
+void write_product(const Product& product, const NamedUnit& named,
+                   const GemmCommandOptions& options, MatrixOutput& output) {
+  require_writable(product.shape(), product.d_format(), options.codes, output);
+  ProgressLine progress;
+  const Array d = product.run(options.product.gemm_options(progress, "multiplying"));
+  progress.clear();
+  write_result(d, options.codes, origin_text(named, product.schedule()), output);
+}
+
+int write_emulated_product(const EmulationMethod& method, const Design& design,
+                           const Schedule& schedule, const GemmCommandOptions& options,
+                           MatrixOutput& output) {
+  const NamedUnit named = unit_for_emulation(design, options.product.unit.request().query, method);
+  const Operands operands = options.product.read_operands();
+  require_writable(product_shape(operands), emulated_format(operands, schedule), options.codes,
+                   output);
+  ProgressLine progress;
+  const auto [d, failures] =
+      emulated_product(operands, method, named.unit, schedule,
+                       options.product.gemm_options(progress, "multiplying"));
+  progress.clear();
+  write_result(d, options.codes, method_text(method) + " on " + origin_text(named, schedule),
+               output);
+  if (failures == 0) return kExitSame;
+  print_note(concat("CRT recovery failed for ", failures, " of ", d.size(),
+                    " elements, which are wrong; the other scalings cannot fail"));
+  return kExitDifferent;
 }
 
 int run_gemm(const GemmCommandOptions& options, bool has_block) {
@@ -55,6 +90,9 @@ int run_gemm(const GemmCommandOptions& options, bool has_block) {
   const Schedule schedule = parse_schedule(options.product.whole_schedule(), design.formats);
   std::optional<MatrixOutput> output;
   if (!options.output.empty()) output.emplace(options.output);
+  if (const auto method = options.emulation.method(design); method && output) {
+    return write_emulated_product(*method, design, schedule, options, *output);
+  }
 
   NamedUnit named;
   // The files' own arrays are freed once they are converted.
@@ -91,6 +129,7 @@ Action define_gemm(Command& command) {
   const Option block =
       command.option("--block", options->block, "The chain's block to show").needs(explain);
   command.flag("--all", options->all, "Show every step and block").needs(explain).excludes(block);
+  options->emulation.add_to(command, explain);
   command.example("mmalab gemm A.npy B.npy --arch h100 -o D.npy", "An H100's bits for A times B");
   command.example("mmalab gemm A.npy B.npy --arch h100 --in e4m3 --promote 128 --out bf16 -o D.npy",
                   "fp8, with the sum moved to fp32 every 128 products");
@@ -98,6 +137,9 @@ Action define_gemm(Command& command) {
       "mmalab gemm x.npy model.safetensors:up.weight --transpose-b --arch b200 "
       "--in e2m1 --scale ue4m3/16 -o y.npy",
       "A linear layer, quantised to NVFP4");
+  command.example("mmalab gemm A.npy B.npy --arch a100 --in tf32 --words 2 -o D.npy", "3xTF32");
+  command.example("mmalab gemm A.npy B.npy --arch h100 --ozaki 14 -o D.npy",
+                  "An fp64 product on the int8 unit");
   command.example("mmalab gemm A.npy B.npy --arch a100 --explain 3,5", "One element, step by step");
   return [options, block] { return run_gemm(*options, block.given()); };
 }
