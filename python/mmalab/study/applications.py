@@ -77,13 +77,15 @@ def _product(design: Design, job: Job) -> Measured:
 
     formats = design.unit.a, design.unit.b, design.c.format
     trials = trials_of(job.sample, Encoding(*formats, design.scale, *job.factors()))
-    results = [run(trial, design.unit) for trial in trials]
-    unflushed = design.without_flushing
-    others = [run(trial, unflushed) for trial in trials] if unflushed else results
-    flushes = [
-        int(np.count_nonzero((d != e) & ~(np.isnan(d) & np.isnan(e))))
-        for d, e in zip(results, others, strict=True)
-    ]
+    results, flushes = [], []
+    for number, trial in enumerate(trials):
+        own = design.for_trial(number)
+        d = run(trial, own.unit)
+        unflushed = run(trial, own.without_flushing) if own.without_flushing else d
+        results.append(d)
+        flushes.append(
+            int(np.count_nonzero((d != unflushed) & ~(np.isnan(d) & np.isnan(unflushed))))
+        )
     measured = accuracy(trials, results, job.result_grid(design, design.acc))
     return {**measured, "flushes": intervals.share(flushes, [d.size for d in results])}
 
@@ -100,14 +102,17 @@ def _multiword(design: Design, job: Job) -> Measured:
     word_sum = str(job.options["word_sum"])
     multiply = partial(
         mmalab.multiword,
-        arch=design.unit,
         words=int(job.options["words"]),
         word_sum=None if word_sum == "auto" else word_sum,
         input_rounding=str(job.options["split_rounding"]),
         schedule=job.schedule_text,
         threads=design.threads,
     )
-    return accuracy(trials, [reals(multiply(*trial.operands())) for trial in trials], grid)
+    results = [
+        reals(multiply(*trial.operands(), arch=design.for_trial(number).unit))
+        for number, trial in enumerate(trials)
+    ]
+    return accuracy(trials, results, grid)
 
 
 def _ozaki(design: Design, job: Job) -> Measured:
@@ -133,7 +138,6 @@ def _refinement(design: Design, job: Job) -> Measured:
         size, block = 2, 1
     solve = partial(
         mmalab.refine,
-        arch=design.unit,
         words=int(job.options["words"]),
         block=block,
         max_steps=int(job.options["max_steps"]),
@@ -142,7 +146,7 @@ def _refinement(design: Design, job: Job) -> Measured:
         threads=design.threads,
     )
     systems = systems_of(job.sample.seed, job.sample.trials, size, float(job.options["condition"]))
-    runs = [solve(a, b) for a, b in systems]
+    runs = [solve(*system, arch=design.for_trial(n).unit) for n, system in enumerate(systems)]
     errors = [run.backward_errors for run in runs]
     return {
         "converged": intervals.share([int(run.converged) for run in runs], [1] * len(runs)),

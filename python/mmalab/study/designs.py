@@ -80,6 +80,17 @@ class Design:
             return {}
         return {"scale_a": np.ones((batch, 1, count)), "scale_b": np.ones((batch, count, 1))}
 
+    @property
+    def is_stochastic(self) -> bool:
+        return any(self.knobs.get(name, "").startswith("sr") for name in ("rounding", "c_rounding"))
+
+    def for_trial(self, number: int) -> "Design":
+        """Trials that shared a stochastic unit's random numbers would share its luck as a bias."""
+        if not self.is_stochastic:
+            return self
+        seed = (int(self.knobs["seed"], 0) + number) % 2**64
+        return Design(self.unit.replace(seed=seed), self.threads)
+
     @functools.cached_property
     def without_flushing(self) -> mmalab.Unit | None:
         on = [name for name, value in self.knobs.items() if "flush" in name and value == "true"]

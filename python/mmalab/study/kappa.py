@@ -216,12 +216,9 @@ def measure_kappa(design: Design, subset: Subset, seed: int) -> dict[str, Any]:
                 kappa, witness = alone, problem.dots(row)
     assert witness is not None
     defined, delivered = problem.defined_and_delivered(witness)
-    stochastic = any(
-        design.knobs.get(knob, "").startswith("sr") for knob in ("rounding", "c_rounding")
-    )
     return {
         "kappa": {_NAN: "NaN", _INFINITE: "Inf"}.get(kappa, kappa),
-        "method": "exhaustive" if covers_all and not stochastic else "lower bound",
+        "method": "exhaustive" if covers_all and not design.is_stochastic else "lower bound",
         "k": problem.k,
         "result_format": problem.out.format.name,
         "log2_inputs": round(math.log2(problem.inputs), 2),

@@ -23,6 +23,7 @@ from .trials import MOST_OPERANDS, MOST_RESULTS, Sample
 from .workloads import Matrices
 
 MOST_POINTS = 100_000
+MOST_FRONTS = 48  # each is a plot
 
 _FORMAT_KNOBS = ("a", "b")
 
@@ -96,6 +97,10 @@ def _schedule(axes: Axes) -> tuple[tuple[str, str], ...]:
     return tuple((name.strip().replace("-", "_"), value.strip()) for name, value in pairs)
 
 
+def _is_path(arch: str) -> bool:
+    return arch.lower().endswith(".toml") or "/" in arch
+
+
 def axes_text(axes: Axes) -> str:
     return ", ".join(f"{name} = {value!r}" for name, value in axes.items())
 
@@ -121,7 +126,7 @@ class _Planner:
         if "arch" not in axes:
             raise mmalab.Error('arch is missing: give a GPU such as "h100", or a design file')
         arch, *rest = (str(axes.get(name, "")) for name in UNIT)
-        if arch.lower().endswith(".toml") or "/" in arch:
+        if _is_path(arch):
             arch = str(self.file.path.absolute().parent / arch)
         instr, inputs, acc, scale = rest
         return Selection(arch, instr, inputs, acc, scale, _knobs(axes))
@@ -198,7 +203,7 @@ class _Planner:
             application.measure(
                 Design(unit), dataclasses.replace(job, sample=tiny, is_rehearsal=True)
             )
-        is_gpu = selection.arch == axes["arch"] and _is_datapath_of_gpu(selection, unit)
+        is_gpu = not _is_path(selection.arch) and _is_datapath_of_gpu(selection, unit)
         return AccuracyPoint(design, axes, job, unit.arch if is_gpu else "", is_landmark)
 
     def swept(self, sweep: Sweep) -> Iterator[AccuracyPoint]:
@@ -223,7 +228,9 @@ class _Planner:
             seen.add((front_of(point), gpu))
             if choice := _nearest_unit(gpu, point.design):
                 kept = {
-                    n: v for n, v in point.axes.items() if n in (*DEFAULTS, *OPTIONS, "application")
+                    name: value
+                    for name, value in point.axes.items()
+                    if name.split(".")[0] not in (*UNIT, "set", "label")
                 }
                 with at_place(f"{self.file.path}: [cost]: {gpu}"):
                     yield self.point(self.with_defaults(kept | choice), is_landmark=True)
@@ -237,6 +244,8 @@ def front_of(point: AccuracyPoint) -> tuple[tuple[str, Scalar], ...]:
         for name in ("application", "workload", "k", "exponent")
         if name in point.axes
     ]
+    if point.job.schedule:  # what a kernel adds around the unit is in no design's cost
+        task.append(("schedule", point.job.schedule_text))
     return *formats, *task, *point.job.options.items()
 
 
@@ -292,6 +301,15 @@ def make_plan(file: StudyFile) -> Plan:
     points: list[Point] = list(accuracy)
     studied = list(planner.designs.items())
     if file.cost:
+        if (fronts := len(set(map(front_of, accuracy)))) > MOST_FRONTS:
+            raise mmalab.Error(
+                f"{file.path}: [cost]: each choice of formats, workload, k and schedule has its own "
+                f"Pareto front; {fronts:,} are more than the limit of {MOST_FRONTS}"
+            )
+        if not any(
+            file.cost.metric in APPLICATIONS[str(p.axes["application"])].metrics for p in accuracy
+        ):
+            raise mmalab.Error(f"{file.path}: [cost]: no point has the metric {file.cost.metric}")
         points += planner.landmarks(accuracy, file.cost.gpus)
     for unit, design in studied:
         points += [

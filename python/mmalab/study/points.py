@@ -114,6 +114,14 @@ class KappaPoint(Point):
         return measure_kappa(design, self.subset, self.seed)
 
 
+def _output_of(*command: str) -> str:
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        reason = result.stderr.strip().removeprefix("mmalab: ")
+        raise mmalab.Error(f"cost: {reason or f'ended with status {result.returncode}'}")
+    return result.stdout
+
+
 @dataclass(frozen=True)
 class CostPoint(Point):
     def identity(self) -> object:
@@ -123,11 +131,10 @@ class CostPoint(Point):
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "design.toml")
             file.write_text(self.design.toml, encoding="utf-8")
-            command = [resources.find_program(), "cost", "--arch", str(file), "--json"]
-            result = subprocess.run(command, capture_output=True, text=True, check=False)
-        if result.returncode != 0:
-            reason = result.stderr.strip().removeprefix("mmalab: ")
-            raise mmalab.Error(f"cost: {reason or f'ended with status {result.returncode}'}")
-        report = json.loads(result.stdout)
-        figures = {name: report[name] for name in ("cells", "transistors", "depth")}
-        return {**figures, "transistors_per_product": report["transistors"] / design.lanes}
+            command = resources.find_program(), "cost", "--arch", str(file), "--json"
+            report = json.loads(_output_of(*command))
+        return {
+            **{name: report[name] for name in ("cells", "transistors", "depth")},
+            "transistors_per_product": report["transistors"] / design.lanes,
+            "synthesiser": _output_of("yosys", "-V").strip(),
+        }

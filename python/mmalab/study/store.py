@@ -1,5 +1,6 @@
 """The folder that keeps a study's finished points, and the checks before shards are merged."""
 
+import hashlib
 import json
 import os
 import re
@@ -17,6 +18,16 @@ Results = dict[int, dict[str, Any]]  # by the point's number
 
 _MANIFEST = "manifest.json"
 _MOST_SHARDS = 100_000
+_OURS = (
+    "points",
+    "designs",
+    "plots",
+    "results.json",
+    "report.html",
+    "study.toml",
+    "*.csv",
+    "*.vec",
+)
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -25,10 +36,12 @@ def write_whole(path: Path, content: str | bytes) -> None:
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         with temporary.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(path)
+    except OSError as error:
+        raise mmalab.Error(f"cannot write {path}: {error.strerror}") from None
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -46,6 +59,10 @@ def _read_object(path: Path) -> dict[str, Any] | None:
     except (FileNotFoundError, ValueError):
         return None
     return content if isinstance(content, dict) else None
+
+
+def _checksum(result: object) -> str:
+    return hashlib.sha256(json.dumps(result).encode()).hexdigest()
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
@@ -81,18 +98,10 @@ class Store:
         if self.folder.exists() and not self.folder.is_dir():
             raise mmalab.Error(f"{self.folder} is not a folder")
         if not (self.folder / _MANIFEST).exists():
-            ours = (
-                "points",
-                "designs",
-                "plots",
-                "results.json",
-                "report.html",
-                "*.csv",
-                "study.toml",
-            )
-            if clash := next((path for name in ours for path in self.folder.glob(name)), None):
+            if clash := next((path for name in _OURS for path in self.folder.glob(name)), None):
                 raise mmalab.Error(
-                    f"{self.folder} is no study's folder, and {clash.name} could be overwritten; choose another"
+                    f"{self.folder} is no study's folder, and {clash.name} could be overwritten; "
+                    "choose another"
                 )
             return
         manifest = _read_manifest(self.folder)
@@ -116,13 +125,15 @@ class Store:
 
     def save(self, number: int, result: dict[str, Any]) -> None:
         record = {"plan_sha256": self.plan.sha256, "point": number, "result": result}
+        record["sha256"] = _checksum(result)
         write_whole(self._path(number), json.dumps(record, allow_nan=False) + "\n")
 
     def finished(self) -> Results:
         """A point whose file is damaged counts as not finished."""
         results = {}
         for number in self.numbers:
-            if (record := _read_object(self._path(number))) and "result" in record:
+            record = _read_object(self._path(number))
+            if record and record.get("sha256") == _checksum(record.get("result")):
                 if (record.get("plan_sha256"), record.get("point")) != (self.plan.sha256, number):
                     raise mmalab.Error(
                         f"{self._path(number)} is foreign: it is not this study's point"

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <optional>
 
 #include "cli/command.h"
 #include "cli/console.h"
@@ -16,6 +17,8 @@ namespace mmalab {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* kSetupScript = "scripts/setup-python";
 
 // Its arguments are the build's package folder, the advice, the program's version, and then the
 // study's own. It must parse in any Python 3. The current folder is kept off the path.
@@ -28,12 +31,14 @@ try:
     if sys.version_info < (3, 11):
         raise ImportError("it is older than 3.11")
     import mmalab
-    from mmalab.study.__main__ import main
     if mmalab.__version__ != version:
         raise ImportError("its package is version %s, not %s" % (mmalab.__version__, version))
+    from mmalab.study.__main__ import main
 except ImportError as error:
     sys.stderr.write("mmalab: %s cannot run a study: %s.\n%s\n" % (sys.executable, error, advice))
     sys.exit(2)
+except KeyboardInterrupt:
+    sys.exit(130)
 sys.exit(main())
 )";
 
@@ -48,25 +53,34 @@ struct StudyOptions {
   bool redraw = false;
 };
 
-std::string setup_advice() {
-  const fs::path script = fs::path(MMALAB_CHECKOUT) / "scripts/setup-python";
+// The checkout that the program was built in, if it still lies there. No path is compiled in, since
+// an installed copy must not depend on one.
+std::optional<fs::path> checkout_of(const fs::path& program) {
+  const fs::path folder = program.parent_path().parent_path();
   std::error_code ignored;
-  return concat(
-      "Studies need Python 3.11 with mmalab's package and Matplotlib. To install them, run\n    ",
-      fs::exists(script, ignored) ? script.string() : "pip install MMALAB_SOURCE_FOLDER matplotlib",
-      "\nor set MMALAB_PYTHON to a Python that has them.");
+  if (folder.empty() || !fs::exists(folder / kSetupScript, ignored)) return std::nullopt;
+  return folder;
 }
 
-fs::path find_python() {
+std::string setup_advice(const std::optional<fs::path>& checkout) {
+  return concat(
+      "Studies need Python 3.11 with mmalab's package and Matplotlib. To install them, ",
+      checkout ? concat("run\n    ", (*checkout / kSetupScript).string())
+               : concat("go to the\nsource folder of mmalab ", program_version(), " and run\n    ",
+                        kSetupScript, "\n    export MMALAB_PYTHON=\"$PWD/.venv/bin/python\""));
+}
+
+fs::path find_python(const std::optional<fs::path>& checkout) {
   const char* chosen = std::getenv("MMALAB_PYTHON");
   if (chosen != nullptr && *chosen != '\0') {
     if (const auto python = find_program(chosen)) return *python;
     throw Error("MMALAB_PYTHON names ", chosen, ", which is not a program");
   }
-  for (const char* name : {MMALAB_CHECKOUT "/.venv/bin/python", "python3"}) {
-    if (const auto python = find_program(name)) return *python;
+  if (checkout) {
+    if (const auto python = find_program(*checkout / ".venv/bin/python")) return *python;
   }
-  throw Error("there is no python3 on PATH.\n", setup_advice());
+  if (const auto python = find_program("python3")) return *python;
+  throw Error("there is no python3 on PATH.\n", setup_advice(checkout));
 }
 
 // A build with the tests has the package beside the program.
@@ -85,8 +99,9 @@ int run_study(const StudyOptions& options, bool is_shard) {
   }
   std::error_code ignored;
   const fs::path program = fs::read_symlink("/proc/self/exe", ignored);
-  std::vector<std::string> words{find_python(),          "-c",           kLauncher,
-                                 built_package(program), setup_advice(), program_version()};
+  const auto checkout = checkout_of(program);
+  std::vector<std::string> words{find_python(checkout), "-c", kLauncher};
+  words.insert(words.end(), {built_package(program), setup_advice(checkout), program_version()});
   words.push_back(concat("--threads=", options.threads));
   if (!program.empty()) words.push_back("--program=" + program.string());
   if (!options.output.empty()) words.push_back("--output=" + options.output);
