@@ -135,14 +135,29 @@ int run_list(const std::string& arch, bool json) {
   return kExitSame;
 }
 
+int print_names() {
+  for (const auto* designs : {&builtin_gpus(), &example_designs()}) {
+    for (const Design& design : *designs) {
+      print_out(design.name + "\n");
+      for (const std::string& alias : design.aliases) print_out(alias + "\n");
+    }
+  }
+  return kExitSame;
+}
+
 Action define_list(Command& command) {
   auto arch = std::make_shared<std::string>();
   auto json = std::make_shared<bool>();
-  command.option("ARCH,--arch", *arch, "Only this GPU or design file").value_name("NAME|FILE");
-  command.flag("--json", *json, "Print one JSON object");
+  auto names = std::make_shared<bool>();
+  const Option only =
+      command.option("ARCH,--arch", *arch, "Only this GPU or design file").value_name("NAME|FILE");
+  const Option as_json = command.flag("--json", *json, "Print one JSON object");
+  command.flag("--names", *names, "Print only the names that --arch takes")
+      .excludes(only)
+      .excludes(as_json);
   command.example("mmalab list", "Every GPU, its units, and how well each is known");
   command.example("mmalab list h100", "One GPU; the first unit that fits a request serves it");
-  return [arch, json] { return run_list(*arch, *json); };
+  return [arch, json, names] { return *names ? print_names() : run_list(*arch, *json); };
 }
 
 const CommandRegistration kList{"list", "List the GPUs, their units and the evidence for each", 10,

@@ -1,0 +1,118 @@
+// libFuzzer targets for the parsers; MMALAB_FUZZ_TARGET picks one. A parser may throw Error and
+// nothing else, and what it accepts must be usable. Scratch files go in the current folder.
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+
+#include "designs/catalog.h"
+#include "designs/design_file.h"
+#include "designs/set_unit.h"
+#include "engine/ref.h"
+#include "gemm/schedule.h"
+#include "matrix/conversion.h"
+#include "matrix/matrix_file.h"
+#include "support/names.h"
+#include "vectors/vector_files.h"
+
+namespace mmalab {
+namespace {
+
+void check(bool condition, const char* claim) {
+  if (condition) return;
+  std::cerr << "not true: " << claim << "\n";
+  std::abort();
+}
+
+std::string saved(const std::string& name, std::string_view bytes) {
+  std::ofstream(name, std::ios::binary) << bytes;
+  return name;
+}
+
+void evaluate_vectors(const std::string& file) {
+  SetResolver resolver({});
+  const auto source = open_vector_file(file);
+  while (const auto header = source->next_set()) {
+    const std::string line = header_line(*header);
+    check(header_line(parse_header(trim(line).substr(1), {})) == line, "a header reads back");
+    // The fuzzer must not make us open files of its choice.
+    if (is_design_path(header->arch)) return;
+    const Unit unit = resolver.unit_for(*header).unit;
+    const auto engine = make_ref_engine(unit);
+    for (Row row; source->next_row(row_formats(unit), row);) engine->evaluate_one(row.dot);
+  }
+}
+
+void fuzz_vec(std::string_view bytes) {
+  evaluate_vectors(saved("input.vec", bytes));
+}
+
+// Form feeds part the input into the four files.
+void fuzz_khattak_mikaitis(std::string_view bytes) {
+  auto parts = split(bytes, '\f');
+  parts.resize(4);
+  saved("a_H100_fp16.txt", parts[0]);
+  saved("b_H100_fp16.txt", parts[1]);
+  saved("c_H100_fp32.txt", parts[2]);
+  evaluate_vectors(saved(bytes.size() % 2 == 0 ? "d_H100_fp32.txt" : "d_H100_fp16.txt", parts[3]));
+}
+
+void convert_matrix(const std::string& file) {
+  const Array array = read_matrix_file(file);
+  if (array.size() <= 100'000) convert_array(array, format_named("fp16"));
+}
+
+void fuzz_design(std::string_view bytes) {
+  const Design design = parse_design(bytes, "input.toml", [](const std::string& arch) {
+    if (is_design_path(arch)) throw Error("no files here");
+    return load_design(arch);
+  });
+  const Unit unit = select_unit(design, {}).unit;
+  const Design again = parse_design(design_text(unit, design.name), "again.toml", nullptr);
+  Dot dot{.a = {1}, .b = {1}, .c = 1};
+  if (unit.scale) dot.scale_a = dot.scale_b = {1};
+  check(make_ref_engine(unit)->evaluate_one(dot) ==
+            make_ref_engine(select_unit(again, {}).unit)->evaluate_one(dot),
+        "a design reads back");
+}
+
+// The first byte chooses among the short texts that options take.
+void fuzz_names(std::string_view bytes) {
+  if (bytes.empty()) return;
+  const std::string text(bytes.substr(1));
+  if (bytes[0] == 'f') {
+    const Format format = format_named(text);
+    check(format_named(format.name) == format, "a format's name reads back");
+  } else if (bytes[0] == 's') {
+    const Schedule schedule = parse_schedule(text);
+    check(parse_schedule(schedule_text(schedule)) == schedule, "a schedule reads back");
+  } else {
+    select_unit(builtin_gpus()[bytes.size() % builtin_gpus().size()], {.instr = text});
+  }
+}
+
+using Target = void (*)(std::string_view);
+const std::array<Named<Target>, 8> kTargets{{
+    {"vec", fuzz_vec},
+    {"khattak-mikaitis", fuzz_khattak_mikaitis},
+    {"npy", [](std::string_view bytes) { convert_matrix(saved("input.npy", bytes)); }},
+    {"safetensors",
+     [](std::string_view bytes) { convert_matrix(saved("input.safetensors", bytes)); }},
+    {"csv", [](std::string_view bytes) { convert_matrix(saved("input.csv", bytes)); }},
+    {"matrix-market", [](std::string_view bytes) { convert_matrix(saved("input.mtx", bytes)); }},
+    {"names", fuzz_names},
+    {"design", fuzz_design},
+}};
+
+}  // namespace
+}  // namespace mmalab
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const char* const name = std::getenv("MMALAB_FUZZ_TARGET");
+  static const auto target = value_in(mmalab::kTargets, name != nullptr ? name : "");
+  try {
+    target({reinterpret_cast<const char*>(data), size});
+  } catch (const mmalab::Error& error) {
+    mmalab::check(*error.what() != '\0', "an error has a message");
+  }
+  return 0;
+}
