@@ -27,7 +27,9 @@ struct WaveBench {
 class WaveRun {
  public:
   WaveRun(const Unit& unit, const CompanionFactory& make_companion)
-      : unit_(unit), make_companion_(make_companion), engine_(unit, [this](const Netlist& netlist) { return add_model(netlist); }) {}
+      : unit_(unit),
+        make_companion_(make_companion),
+        engine_(unit, [this](const Netlist& netlist) { return add_model(netlist); }) {}
 
   std::filesystem::path write(const std::filesystem::path& stem,
                               std::span<const WaveVector> vectors) {
@@ -119,7 +121,8 @@ class WaveRun {
 }  // namespace
 
 std::filesystem::path write_waves(const std::filesystem::path& stem, const Unit& unit,
-                                  std::span<const WaveVector> vectors, const CompanionFactory& make_companion) {
+                                  std::span<const WaveVector> vectors,
+                                  const CompanionFactory& make_companion) {
   if (vectors.empty() || vectors.size() > kMostWaveVectors) {
     throw Error("a waveform holds 1 to ", kMostWaveVectors, " vectors");
   }

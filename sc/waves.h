@@ -35,6 +35,6 @@ using CompanionFactory = std::function<std::unique_ptr<Companion>(const Datapath
 // block of each vector takes 10 ns, and a marker stands on each vector's last block.
 std::filesystem::path write_waves(const std::filesystem::path& stem, const Unit& unit,
                                   std::span<const WaveVector> vectors,
-const CompanionFactory& make_companion = nullptr);
+                                  const CompanionFactory& make_companion = nullptr);
 
 }  // namespace mmalab::sc

@@ -94,8 +94,9 @@ class RtlCompanion : public sc::Companion {
     all.push_back(sc::flag_probe(block, -1, "differs",
                                  [this, index] { return divergence_in(index).has_value(); }));
     for (int lane = 0; lane < node.lanes; ++lane) {
-      sc::add_term_probes(all, block, node.lanes == 1 ? -1 : lane, node.type,
-                          [this, index, lane] { return module_.model().term_at({index, lane}); });
+      sc::add_term_probes(all, block, node.lanes == 1 ? -1 : lane, node.type, [this, index, lane] {
+        return module_.model().term_at({index, lane});
+      });
     }
   }
 
@@ -149,11 +150,12 @@ class CosimEngine : public CrossCheckingEngine {
   void evaluate(std::span<const Dot> dots, std::span<Code> d) override {
     for (std::size_t i = 0; i < dots.size(); ++i) {
       std::optional<Divergence>& first = found_.emplace_back();
-      d[i] = chain_.run(dots[i], [&](const BlockSpan& span, const Netlist&, const BlockInputs&, Code) {
-        if (first || !latest_) return;
-        latest_->step = span.index;
-        first = latest_;
-      });
+      d[i] =
+          chain_.run(dots[i], [&](const BlockSpan& span, const Netlist&, const BlockInputs&, Code) {
+            if (first || !latest_) return;
+            latest_->step = span.index;
+            first = latest_;
+          });
     }
   }
 

@@ -50,7 +50,8 @@ std::string legality_text(const CellPort& port, const std::string& signal) {
                      {{"value_i", lane_of(port.name, lane, port.lane_bits())},
                       {"holds_o", concat(signal, "[", lane, "]")}}});
   }
-  return text + instances_text(is_term ? "spec_legal_term" : "spec_legal_exponent", parameters, lanes);
+  return text +
+         instances_text(is_term ? "spec_legal_term" : "spec_legal_exponent", parameters, lanes);
 }
 
 // What a block may rely on beyond each input being legal, because the block before it shows it.
@@ -60,8 +61,9 @@ std::string relation_between_inputs(const Cell& cell) {
     const int common = exponent_bits(cell.output.type);
     const int low = term.type.width();
     const int has_exponent = low + exponent_bits(term.type);
-    return concat("(!term_i[", has_exponent, "] || (max_exponent_i[", common, "] && $signed(term_i[",
-                  has_exponent - 1, ":", low, "]) <= $signed(max_exponent_i[", common - 1, ":0]) + (",
+    return concat("(!term_i[", has_exponent, "] || (max_exponent_i[", common,
+                  "] && $signed(term_i[", has_exponent - 1, ":", low,
+                  "]) <= $signed(max_exponent_i[", common - 1, ":0]) + (",
                   parameter_of(cell, "Lift"), ")))");
   }
   if (cell.module != "mma_add") return "1'b1";
@@ -69,8 +71,8 @@ std::string relation_between_inputs(const Cell& cell) {
   std::vector<std::string> equalities;
   equalities.reserve(terms.lanes);
   const auto exponent = [&](int lane) {
-    return concat("terms_i[", lane * terms.lane_bits() + terms.type.width(), "+:",
-                  exponent_bits(terms.type) + 1, "]");
+    return concat("terms_i[", lane * terms.lane_bits() + terms.type.width(),
+                  "+:", exponent_bits(terms.type) + 1, "]");
   };
   for (int lane = 0; lane < terms.lanes; ++lane) {
     equalities.push_back(exponent(lane) + " == " + exponent(0));

@@ -24,9 +24,7 @@ Harness array_harness(const Cell& array) {
   connections.emplace_back(array.output.name, "product");
   harness.body = concat("  ", logic_type(array.output.bits()), " product;\n",
                         instances_text(array.module, array.parameters, {{"u_array", connections}}));
-  for (int word = 0; word < words_of(array.output); ++word) {
-    harness.body += concat("  assign outputs_o[", harness.outputs++, "] = 64'(product >> ", 64 * word, ");\n");
-  }
+  harness.show("product", 0, array.output.bits());
   return harness;
 }
 

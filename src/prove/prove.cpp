@@ -44,8 +44,9 @@ Finding solve_claim(const Claim& claim, const Sources& sources, std::chrono::mil
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const CellPort& port = ports[i];
     for (int lane = 0; lane < port.lanes; ++lane) {
-      const std::string_view bits = std::string_view(answer.inputs[i])
-          .substr(port.bits() - (lane + 1) * port.lane_bits(), port.lane_bits());
+      const std::string_view bits =
+          std::string_view(answer.inputs[i])
+              .substr(port.bits() - (lane + 1) * port.lane_bits(), port.lane_bits());
       finding.counter_example.push_back(concat(
           port.name, port.lanes == 1 ? "" : concat("[", lane, "]"), " = ", lane_text(port, bits)));
     }

@@ -33,7 +33,7 @@ struct Finding {
 
 struct ProveOptions {
   Sources blocks = builtin_blocks();
-  std::vector<std::string> only;  // names of blocks; empty for all
+  std::vector<std::string> only;                              // names of blocks; empty for all
   std::chrono::milliseconds limit = std::chrono::minutes(2);  // for each claim, and each witness
   std::function<void(const std::string& claim)> on_progress;
 };

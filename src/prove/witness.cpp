@@ -24,15 +24,16 @@ Question witness_question(const Unit& unit, const Netlist& netlist, const Claim&
       value = packed_lanes(lanes);
     } else {
       const bool is_scale = unit.scale && port.name.starts_with("scale");
-      const int lanes = is_scale ? (depth - 1) / unit.scale->lanes + 1 : std::min(depth, port.lanes);
+      const int lanes =
+          is_scale ? (depth - 1) / unit.scale->lanes + 1 : std::min(depth, port.lanes);
       question.inputs.push_back(bits_port(value, port.lane_bits(), lanes));
     }
     body += concat("  wire ", logic_type(port.bits()), " ", port.name, " = ", value, ";\n");
   }
   const int parts = holds_port(claim).bits();
   const int watched = static_cast<int>(claim.instances.size());
-  body += concat("  ", logic_type(output_port(netlist).bits()), " d_o;\n", datapath_text(netlist), "  ",
-                 logic_type(watched * parts), " holds;\n  assign holds_o = &holds;\n");
+  body += concat("  ", logic_type(output_port(netlist).bits()), " d_o;\n", datapath_text(netlist),
+                 "  ", logic_type(watched * parts), " holds;\n  assign holds_o = &holds;\n");
   for (int i = 0; i < watched; ++i) {
     Bindings connections{{"holds_o", lane_of("holds", i, parts)}};
     for (std::size_t port = 0; port < claim.cell().inputs.size(); ++port) {
@@ -76,8 +77,9 @@ std::optional<Dot> find_witness(const Unit& unit, const Claim& claim, const Sour
     if (answer.kind != Answer::Kind::kCounterExample) continue;
     const auto codes = [&](Port port) {
       const auto index = static_cast<std::size_t>(port);
-      return index < question.inputs.size() ? lane_codes(question.inputs[index], answer.inputs[index])
-                                            : std::vector<Code>{};
+      return index < question.inputs.size()
+                 ? lane_codes(question.inputs[index], answer.inputs[index])
+                 : std::vector<Code>{};
     };
     return Dot{codes(Port::kA), codes(Port::kB), codes(Port::kC).front(), codes(Port::kScaleA),
                codes(Port::kScaleB)};

@@ -63,11 +63,11 @@ class Replay {
         plan_.on_progress(file, result_.vectors);
       }
       const auto divergence = cross_check ? cross_check->take_divergence() : std::nullopt;
-if (row.d.is_met_by(unit.acc, d) && !divergence) return;
+      if (row.d.is_met_by(unit.acc, d) && !divergence) return;
       ++set.mismatches;
       if (result_.mismatches++ < plan_.kept_mismatches) {
-set.first_mismatches.push_back({row, d, divergence});
-}
+        set.first_mismatches.push_back({row, d, divergence});
+      }
     });
   }
 

@@ -17,7 +17,7 @@ int term_words(const WireType& type) {
 }
 
 Harness unit_harness(const Netlist& netlist, const std::string& top, bool is_clocked) {
-  Harness harness{.inputs = 1, .outputs = 1};
+  Harness harness{.inputs = 1};
   std::vector<CellPort> ports = input_ports(netlist);
   for (const CellPort& port : ports) {
     std::vector<std::string> lanes(port.lanes);
@@ -37,22 +37,15 @@ Harness unit_harness(const Netlist& netlist, const std::string& top, bool is_clo
                         module_header(top, ports, {d}));
   harness.hint.pop_back();
   ports.push_back(d);
-  harness.body += concat("  ", logic_type(d.bits()), " d_o;\n  assign outputs_o[0] = 64'(d_o);\n",
+  harness.body += concat("  ", logic_type(d.bits()), " d_o;\n",
                          instances_text(top, {}, {{"u_unit", same_names(ports)}}));
+  harness.show(d.name, 0, d.bits());
   return harness;
 }
 
 void show_term(Harness& harness, const std::string& signal, const WireType& type) {
-  const auto show = [&](const std::string& value) {
-    harness.body += concat("  assign outputs_o[", harness.outputs++, "] = 64'(", value, ");\n");
-  };
-  const auto bits = [&](int high, int low) {
-    return concat("u_unit.", signal, "[", high, ":", low, "]");
-  };
-  show(bits(term_bits(type) - 1, type.width()));
-  for (int low = 0; low < type.width(); low += 64) {
-    show(bits(std::min(low + 64, type.width()) - 1, low));
-  }
+  harness.show("u_unit." + signal, type.width(), term_bits(type) - type.width());
+  harness.show("u_unit." + signal, 0, type.width());
 }
 
 }  // namespace

@@ -127,6 +127,13 @@ Function* function_in(void* library, const char* name) {
 
 }  // namespace
 
+void Harness::show(const std::string& signal, int low, int bits) {
+  for (int done = 0; done < bits; done += 64) {
+    body += concat("  assign outputs_o[", outputs++, "] = 64'(", signal, "[", low + done,
+                   "+:", std::min(bits - done, 64), "]);\n");
+  }
+}
+
 VerilatedModel::VerilatedModel(Sources sources, const Harness& harness) {
   sources.push_back(
       {kHarnessFile, concat("module mmalab_harness (\n  input  logic [63:0] inputs_i [",

@@ -15,6 +15,9 @@ struct Harness {
   int outputs = 0;
   std::string body;
   std::string hint;  // ends the message if the design's ports do not fit
+
+  // Puts `bits` bits of a signal, from bit `low` up, on as many new output words as they need.
+  void show(const std::string& signal, int low, int bits);
 };
 
 class VerilatedModel {

@@ -34,7 +34,8 @@ std::string wave_name(const Place& set, std::size_t number) {
 
 // One pair of files for each set, until the cap is used up. Returns the save files.
 std::vector<std::string> write_mismatch_waves(const ReplayResult& result,
-                                              const ReplayOptions& options, const rtl::Implementation& implementation) {
+                                              const ReplayOptions& options,
+                                              const rtl::Implementation& implementation) {
   std::vector<std::string> files;
   std::size_t room = options.max_waves;
   for (const SetResult& set : result.sets) {
@@ -49,7 +50,8 @@ std::vector<std::string> write_mismatch_waves(const ReplayResult& result,
     room -= vectors.size();
     const auto stem =
         std::filesystem::path(options.waves) / wave_name(set.header.place, files.size() + 1);
-    const sc::CompanionFactory companions = options.engine == "rtl" ? rtl::rtl_companions(implementation) : nullptr;
+    const sc::CompanionFactory companions =
+        options.engine == "rtl" ? rtl::rtl_companions(implementation) : nullptr;
     files.push_back(sc::write_waves(stem, set.unit->unit, vectors, companions).string());
   }
   return files;
@@ -79,8 +81,8 @@ int run_replay(const ReplayOptions& options) {
   ReportContext context{plan.request, options.engine,
                         static_cast<std::size_t>(options.max_mismatches)};
   if (!options.waves.empty()) {
-context.wave_files = write_mismatch_waves(result, options, implementation);
-}
+    context.wave_files = write_mismatch_waves(result, options, implementation);
+  }
   print_out(options.json ? replay_json(result, context) : replay_text(result, context));
   return result.mismatches == 0 ? kExitSame : kExitDifferent;
 }

@@ -71,9 +71,11 @@ void for_shown_mismatches(const ReplayResult& result, std::size_t shown, const V
 
 std::string divergence_text(const std::optional<Divergence>& divergence) {
   if (!divergence) return "";
-  return concat("  first difference: ", divergence->signal, " is ", divergence->sc, " on sc and ",
-                divergence->rtl, " on rtl",
-                divergence->step == 0 ? "" : concat(", in step ", divergence->step + 1, " of the chain"), "\n");
+  return concat(
+      "  first difference: ", divergence->signal, " is ", divergence->sc, " on sc and ",
+      divergence->rtl, " on rtl",
+      divergence->step == 0 ? "" : concat(", in step ", divergence->step + 1, " of the chain"),
+      "\n");
 }
 
 std::string mismatch_text(const SetResult& set, const NamedUnit& named, const Mismatch& mismatch,
@@ -81,7 +83,7 @@ std::string mismatch_text(const SetResult& set, const NamedUnit& named, const Mi
   const Format& format = named.unit.acc;
   const auto ulps = ulps_off(format, mismatch);
   const std::string distance = mismatch.row.d.is_met_by(format, mismatch.computed) ? "d is right"
-: !ulps ? "no distance in ulps: not both finite"
+                               : !ulps      ? "no distance in ulps: not both finite"
                                : *ulps == 0 ? "0 ulps: only the sign of zero differs"
                                             : with_commas(*ulps) + (*ulps == 1 ? " ulp" : " ulps");
   return concat("\n", set.header.place.file, ":", mismatch.row.line, ": ", named.label(), "\n",
@@ -90,7 +92,8 @@ std::string mismatch_text(const SetResult& set, const NamedUnit& named, const Mi
                             {"", "computed", to_hex(mismatch.computed, format.bits()),
                              decimal_text(format, mismatch.computed), distance}},
                            "lllll"),
-                divergence_text(mismatch.divergence), "  ", explain_command(set, named, mismatch.row, request), "\n");
+                divergence_text(mismatch.divergence), "  ",
+                explain_command(set, named, mismatch.row, request), "\n");
 }
 
 // The folder that all the sets' files lie in, with its slash; the table names it once.
@@ -170,8 +173,11 @@ std::string replay_json(const ReplayResult& result, const ReportContext& context
                          {"ulps", ulps ? Json(*ulps) : Json()},
                          {"explain", explain_command(set, named, mismatch.row, context.request)}});
         if (const auto& divergence = mismatch.divergence) {
-          first.back()["divergence"] = {{"step", divergence->step}, {"block", divergence->block},
-            {"signal", divergence->signal}, {"sc", divergence->sc}, {"rtl", divergence->rtl}};
+          first.back()["divergence"] = {{"step", divergence->step},
+                                        {"block", divergence->block},
+                                        {"signal", divergence->signal},
+                                        {"sc", divergence->sc},
+                                        {"rtl", divergence->rtl}};
         }
       });
   const Json report{{"engine", context.engine},

@@ -11,6 +11,9 @@
 namespace mmalab {
 namespace {
 
+constexpr const char* kProofCaveat =
+    "The wiring between the blocks is not proved; `mmalab replay --cosim` simulates it.";
+
 using Findings = std::vector<rtl::Finding>;
 
 struct ProveCommandOptions {
@@ -35,8 +38,10 @@ std::string witness_set(const NamedUnit& named, const Design& design, const rtl:
 
 std::string verdict_text(const rtl::Finding& finding) {
   const std::string cases = with_commas(finding.cases);
-  if (finding.verdict == rtl::Verdict::kEnumerated) return concat("enumerated: all ", cases, " inputs");
-  if (finding.verdict == rtl::Verdict::kSimulated) return concat("simulated only: ", cases, " inputs");
+  if (finding.verdict == rtl::Verdict::kEnumerated)
+    return concat("enumerated: all ", cases, " inputs");
+  if (finding.verdict == rtl::Verdict::kSimulated)
+    return concat("simulated only: ", cases, " inputs");
   return name_in(rtl::kVerdictNames, finding.verdict);
 }
 
@@ -50,11 +55,13 @@ std::string findings_text(const NamedUnit& named, const Design& design, const Fi
   for (const rtl::Finding& finding : findings) {
     rows.push_back({finding.block, finding.subject, verdict_text(finding)});
     if (finding.verdict != rtl::Verdict::kFailed) continue;
-    failures += concat("\n", finding.block, " (", finding.subject, ") fails for\n  ",
-                       join(finding.counter_example, "\n  "), "\n",
-                       finding.witness ? "A vector on which it fails, with the d of ref:\n"
-                                       : "No vector of the whole unit is known for it.\n",
-                       witness_set(named, design, finding));
+    failures +=
+        concat("\n", finding.block, " (", finding.subject, ") fails for\n  ",
+               join(finding.counter_example, "\n  "), "\n",
+               finding.witness
+                   ? "A vector on which it fails, with the d of ref, for `mmalab replay --cosim`:\n"
+                   : "No vector of the whole unit is known for it.\n",
+               witness_set(named, design, finding));
   }
   std::vector<std::string> counts;
   for (const auto& verdict : rtl::kVerdictNames) {
@@ -65,7 +72,7 @@ std::string findings_text(const NamedUnit& named, const Design& design, const Fi
   }
   return concat(named.label(), "\n\n", table_text(rows, "lll"), failures, "\n", join(counts), ": ",
                 all_closed(findings) ? "each of these claims holds" : "not every claim is shown",
-                " for all inputs.\n");
+                " for all inputs.\n", kProofCaveat, "\n");
 }
 
 std::string findings_json(const NamedUnit& named, const Design& design, const Findings& findings) {
@@ -80,6 +87,7 @@ std::string findings_json(const NamedUnit& named, const Design& design, const Fi
          {"counter_example", finding.counter_example},
          {"vector", finding.witness ? Json(witness_set(named, design, finding)) : Json()}});
   }
+  report["note"] = kProofCaveat;
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -87,11 +95,13 @@ int run_prove(const ProveCommandOptions& options) {
   const NamedUnit named = options.unit.select();
   const Design design = options.unit.design();
   // Opened first, so that a bad path does not cost the whole run.
-  const auto output = options.output.empty() ? nullptr : std::make_unique<OutputFile>(options.output);
+  const auto output =
+      options.output.empty() ? nullptr : std::make_unique<OutputFile>(options.output);
   ProgressLine progress;
-  const Findings findings = rtl::prove(
-      named.unit, {rtl::blocks_from(options.blocks), options.only, std::chrono::seconds(options.timeout),
-                   [&](const std::string& claim) { progress.update(claim); }});
+  const Findings findings =
+      rtl::prove(named.unit, {rtl::blocks_from(options.blocks), options.only,
+                              std::chrono::seconds(options.timeout),
+                              [&](const std::string& claim) { progress.update(claim); }});
   progress.clear();
   print_out((options.json ? findings_json : findings_text)(named, design, findings));
   if (output) {
@@ -105,7 +115,8 @@ Action define_prove(Command& command) {
   auto options = std::make_shared<ProveCommandOptions>();
   options->unit.add_to(command);
   add_blocks_option(command, options->blocks);
-  command.option("--only", options->only, "Check this block alone, such as round").value_name("BLOCK");
+  command.option("--only", options->only, "Check this block alone, such as round")
+      .value_name("BLOCK");
   command.option("--timeout", options->timeout, "Seconds that the solver has for each claim")
       .between(1, 1000000);
   command.option("-o,--output", options->output, "Write the counter-examples as vectors")
