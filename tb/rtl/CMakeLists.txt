@@ -1,0 +1,2 @@
+mmalab_gtest(rtl mmalab_cosim)
+mmalab_pytest(rtl)
