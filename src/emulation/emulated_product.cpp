@@ -42,9 +42,7 @@ Product in_fp64(Operands operands, const GemmOptions& options) {
   Unit unit = default_unit(Wiring::kExact);
   unit.a = unit.b = unit.acc = fp64_format();
   operands.rule = {};
-  return {operands, unit, {}, [&] {
-            if (options.progress) options.progress(0);
-          }};
+  return {operands, unit, {}, heartbeat_of(options)};
 }
 
 Code after_epilogue(double product, const GemmProblem& problem, Element element,

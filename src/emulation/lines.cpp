@@ -102,4 +102,10 @@ GemmOptions options_for_step(const GemmOptions& whole, std::size_t step, std::si
   return {whole.threads, progress};
 }
 
+Heartbeat heartbeat_of(const GemmOptions& options) {
+  return [report = options.progress] {
+    if (report) report(0);
+  };
+}
+
 }  // namespace mmalab

@@ -7,6 +7,7 @@
 
 #include "blocks/convert.h"
 #include "gemm/gemm.h"
+#include "matrix/conversion.h"
 
 namespace mmalab {
 
@@ -54,5 +55,7 @@ void restore_special_values(const Matrix& a, const Matrix& b, const Format& out,
 
 // The options for step `step` of `steps` equal ones, whose progress is reported as the whole's.
 GemmOptions options_for_step(const GemmOptions& whole, std::size_t step, std::size_t steps);
+// Reports no progress yet, which lets the caller cancel the work before the first product.
+Heartbeat heartbeat_of(const GemmOptions& options);
 
 }  // namespace mmalab

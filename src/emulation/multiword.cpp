@@ -39,8 +39,9 @@ WordSum checked_word_sum(const Multiword& method, const Unit& unit, const Schedu
     throw Error("the number of words must be from 1 to ", kMostWords, ", and is ", method.words);
   }
   if (is_stochastic(method.rounding)) throw Error("the split into words cannot be stochastic");
-  if (schedule.alpha != 1 || schedule.beta != 1)
+  if (schedule.alpha != 1 || schedule.beta != 1) {
     throw Error("a product of words has no alpha or beta");
+  }
   if (!unit.acc.is_integer()) {
     if (!holds_values_of(fp64_format(), unit.acc)) {
       throw Error("a multi-word product needs an accumulator whose values fp64 holds");
@@ -122,8 +123,9 @@ Matrix multiword_gemm(const Matrix& a, const Matrix& b, const Multiword& method,
 
   // Unweighted, a later word of a directed split can be twice the size of the first.
   const double limit = operand_limit(unit.acc, a.cols()) / (sum == WordSum::kSeparate ? 2 : 1);
-  const Words a_words(a, a_format, method.words, method.rounding, limit);
-  const Words b_words(b.transposed(), b_format, method.words, method.rounding, limit);
+  const Words a_words(a, a_format, method.words, method.rounding, limit, heartbeat_of(options));
+  const Words b_words(b.transposed(), b_format, method.words, method.rounding, limit,
+                      heartbeat_of(options));
   if (unit.scale) {
     problem.scale_a = scales_of_one(*unit.scale, a.rows(), a.cols());
     problem.scale_b = scales_of_one(*unit.scale, b.cols(), a.cols()).transposed();

@@ -73,7 +73,8 @@ int bits_per_word(const Format& format) {
   return format.is_integer() ? format.integer_bits - 1 : format.precision();
 }
 
-Words::Words(const Matrix& matrix, const Format& format, int count, Rounding rounding, double limit)
+Words::Words(const Matrix& matrix, const Format& format, int count, Rounding rounding, double limit,
+             const Heartbeat& heartbeat)
     : format_(format) {
   const WordRounder rounder(format, rounding);
   Lines lines(matrix);
@@ -90,9 +91,12 @@ Words::Words(const Matrix& matrix, const Format& format, int count, Rounding rou
   }
   // Word by word through a short run, so that the roundings of neighbours overlap in the CPU.
   constexpr std::size_t kRun = 256;
+  constexpr std::size_t kRunsPerHeartbeat = 256;
+  std::size_t runs = 0;
   std::vector<double> rests;
   for (std::size_t line = 0; line < lines.count(); ++line) {
     for (std::size_t first = 0; first < lines.depth(); first += kRun) {
+      if (++runs % kRunsPerHeartbeat == 0) heartbeat();
       const auto run = lines[line].subspan(first, std::min(kRun, lines.depth() - first));
       rests.assign(run.begin(), run.end());
       for (Matrix& word : words_) {

@@ -13,7 +13,8 @@ class Words {
  public:
   // Splits the rows of a matrix of fp64 codes. Each is scaled by the largest power of two that
   // keeps it, and its first word, within `limit` and within the format's range.
-  Words(const Matrix& matrix, const Format& format, int count, Rounding rounding, double limit);
+  Words(const Matrix& matrix, const Format& format, int count, Rounding rounding, double limit,
+        const Heartbeat& heartbeat);
 
   int shift(std::size_t line) const { return shifts_[line]; }
   // Word `index` times 2^-down, rounded to nearest even in the words' format, and then written in
