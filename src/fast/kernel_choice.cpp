@@ -73,7 +73,7 @@ std::optional<FloatKernel> float_kernel_for(const Unit& unit) {
                          grid.max_exponent <= 127;
   const bool has_mode =
       unit.rounding == Rounding::kTowardZero || unit.rounding == Rounding::kNearestEven;
-  if (product.width() > 24 || product.int_bits > 4 || !(is_fp32 || is_narrow) || !has_mode ||
+  if (unit.acc.precision() > 24 || product.width() > 24 || product.int_bits > 4 || !(is_fp32 || is_narrow) || !has_mode ||
       (has_range_rules && !has_fp32_range)) {
     return std::nullopt;
   }

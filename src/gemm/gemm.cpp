@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "fast/float_environment.h"
 #include "gemm/patch_runner.h"
 #include "gemm/workers.h"
 
@@ -69,6 +70,7 @@ void run_patches(const GemmPlan& plan, std::size_t tasks, double products, int t
 }  // namespace
 
 Matrix gemm(const GemmProblem& problem, const GemmOptions& options) {
+  const DefaultFloatEnvironment environment;
   const GemmPlan plan(problem);
   Matrix d(problem.a.rows(), problem.b.cols(), problem.d_format());
   const double products = static_cast<double>(d.rows() * d.cols()) * problem.a.cols();
@@ -90,6 +92,7 @@ Matrix gemm(const GemmProblem& problem, const GemmOptions& options) {
 
 std::vector<Code> gemm_elements(const GemmProblem& problem, std::span<const Element> elements,
                                 const GemmOptions& options) {
+  const DefaultFloatEnvironment environment;
   const GemmPlan plan(problem);
   for (const Element element : elements) plan.require_inside(element);
   std::vector<Code> d(elements.size());

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "blocks/convert.h"
+#include "fast/float_environment.h"
 #include "support/random.h"
 
 namespace mmalab {
@@ -66,6 +67,7 @@ Code coefficient(const char* name, double value, const Format& working) {
 }  // namespace
 
 GemmPlan::GemmPlan(const GemmProblem& given) : problem(given) {
+  const DefaultFloatEnvironment environment;
   validate(problem.unit);
   const Schedule& schedule = problem.schedule;
   if (schedule.split_k == 0 || schedule.factor_block == 0 || schedule.promote == 0U ||
@@ -77,9 +79,7 @@ GemmPlan::GemmPlan(const GemmProblem& given) : problem(given) {
   promotes = schedule.promote || has_factors;
   cut_depth();
 
-  // A comparison of doubles would take a subnormal for zero if the caller has asked for that.
-  const bool beta_is_zero = std::bit_cast<Code>(schedule.beta) << 1 == 0;
-  if (problem.c && !beta_is_zero) {
+  if (problem.c && schedule.beta != 0) {
     const bool is_unscaled = schedule.alpha == 1 && schedule.beta == 1;
     if (schedule.c_order == COrder::kFirst && !is_unscaled) {
       throw Error("c_order=first puts c into the sum, so alpha and beta must be 1");

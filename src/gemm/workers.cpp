@@ -7,6 +7,8 @@
 #include <mutex>
 #include <thread>
 
+#include "fast/float_environment.h"
+
 namespace mmalab {
 namespace {
 
@@ -102,6 +104,8 @@ class Crew {
 
   void show_progress() {
     if (!progress_) return;
+    // So that the work cannot see what the callback does to it.
+    const DefaultFloatEnvironment environment;
     double work = 0;
     for (const Counter& counter : done_) work += static_cast<double>(counter.work.load());
     progress_(total_work_ > 0 ? std::min(work / total_work_, 1.0) : 0);

@@ -99,7 +99,7 @@ Unit unit_near_a_kernel(std::uint64_t seed) {
   Unit unit = default_unit(seed % 2 == 0   ? Wiring::kFused
                            : seed % 4 == 1 ? Wiring::kPairwise
                                            : Wiring::kExact);
-  unit.a = format({"fp16", "bf16", "tf32", "e4m3", "e5m2fnuz", "e2m1", "binary12p12se"});
+  unit.a = format({"fp16", "bf16", "tf32", "e4m3", "e5m2fnuz", "e2m1", "binary14p12se"});
   unit.b = random.one_in(2) ? unit.a : format({"fp16", "bf16", "e5m2", "fp32", "int2"});
   if (random.one_in(5)) unit.c = format({"fp16", "bf16", "fp32", "fp64", "int8"});
   unit.flush_inputs = random.one_in(5);

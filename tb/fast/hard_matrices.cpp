@@ -161,6 +161,16 @@ Matrix product_by_trace(const GemmProblem& problem) {
       problem, [&](Element element) { return trace_element(problem, element).back().result; });
 }
 
+Matrix product_by_elements(const GemmProblem& problem) {
+  std::vector<Element> elements;
+  for (std::size_t row = 0; row < problem.a.rows(); ++row) {
+    for (std::size_t col = 0; col < problem.b.cols(); ++col) elements.push_back({row, col});
+  }
+  const std::vector<Code> d = gemm_elements(problem, elements);
+  return each_element(
+      problem, [&](Element element) { return d[element.row * problem.b.cols() + element.col]; });
+}
+
 std::string first_difference(const Matrix& expected, const Matrix& actual) {
   if (expected.rows() != actual.rows() || expected.cols() != actual.cols())
     return "the shapes differ";

@@ -35,6 +35,8 @@ Matrix moderate_matrix(std::size_t rows, std::size_t cols, const Format& format,
 Matrix product_on_ref(const GemmProblem& problem);
 // Each element from trace_element().
 Matrix product_by_trace(const GemmProblem& problem);
+// Each element from gemm_elements().
+Matrix product_by_elements(const GemmProblem& problem);
 // Empty if the codes are equal.
 std::string first_difference(const Matrix& expected, const Matrix& actual);
 
