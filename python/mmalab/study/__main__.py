@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.util
+import os
 import signal
 import sys
 from pathlib import Path
@@ -45,13 +46,22 @@ def _note(text: object) -> None:
     print(f"mmalab: {text}", file=sys.stderr)
 
 
+def _print(text: object) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        # Python would try again at exit, and print a second complaint.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise mmalab.Error(f"standard output: cannot write: {error.strerror}") from None
+
+
 def _study(options: argparse.Namespace) -> None:
     shard = None if options.shard is None else parse_shard(options.shard)
     plan = load(options.file)
     for skipped in plan.skipped:
         _note(f"skipped, for there is no such unit: {skipped}")
     if options.dry_run:
-        print(plan.summary(shard))
+        _print(plan.summary(shard))
         return
     if not shard and not importlib.util.find_spec("matplotlib"):
         raise mmalab.Error(f"the plots need Matplotlib: {sys.executable} -m pip install matplotlib")
@@ -79,7 +89,7 @@ def _study(options: argparse.Namespace) -> None:
             )
         finally:
             bar.clear()
-    print(shard_folder(options.output, shard) if shard else options.output / "report.html")
+    _print(shard_folder(options.output, shard) if shard else options.output / "report.html")
 
 
 def main() -> int:

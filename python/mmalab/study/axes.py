@@ -12,6 +12,15 @@ from .fields import Scalar, Table, as_choice, as_integer, as_text, at_place, unk
 Axes: TypeAlias = dict[str, Scalar]
 
 MOST_K = 1 << 24
+TOP_LEVEL_SETTINGS = (
+    "title",
+    "question",
+    "seed",
+    "skip_missing_units",
+    "properties",
+    "property_cases",
+    "cost",
+)
 # These say how much is sampled, and not what is measured.
 SAMPLING = ("trials", "rows", "columns")
 UNIT = ("arch", "instr", "inputs", "acc", "scale")
@@ -58,6 +67,8 @@ def _reader(name: str) -> Callable[[object], Scalar]:
         return _as_setting
     if name in OPTIONS:
         return OPTIONS[name].read
+    if name in TOP_LEVEL_SETTINGS:  # TOML gives a key to the table above it
+        raise Error(f"{name} belongs above the first table")
     if name not in _READERS:
         problem = unknown("key", name, [*_READERS, *OPTIONS])
         raise Error(f"{problem} (a knob is set.{name}, and a schedule's setting schedule.{name})")

@@ -92,8 +92,12 @@ class _Domain:
         self._listed = np.unique(reals(values.listed))
         if values.listed:
             if not (held := grid.holds(self._listed)).all():
-                missing = number_text(float(self._listed[~held][0]))
-                raise mmalab.Error(f"{name} lists {missing}, which is no value of {grid.format}")
+                missing = float(self._listed[~held][0])
+                nearest = float(grid.clamped([missing])[0])
+                raise mmalab.Error(
+                    f"{name} lists {missing!r}, which is no value of {grid.format}; "
+                    f"the nearest is {nearest!r}"
+                )
             self.size = self._listed.size
             return
         low, high = max(values.low, grid.least), min(values.high, grid.largest)

@@ -53,6 +53,7 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
+    "figure.constrained_layout.hspace": 0.06,
     "svg.hashsalt": "mmalab",
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
@@ -88,39 +89,48 @@ def _saved(figure: Figure, name: str, title: str, note: str) -> Drawing:
     return Drawing(name, title, note, svg.getvalue(), pdf.getvalue())
 
 
-def _value_scale(kind: str, values: Sequence[float]) -> tuple[str, dict[str, float]]:
-    """Logarithmic where the values span decades; zeros and signs get a linear stretch."""
+def _set_symlog_axis(panel: Panel, along_x: bool, values: Sequence[float]) -> None:
+    """Logarithmic on both sides of a linear stretch, which holds 0."""
     sizes = [abs(value) for value in values if value]
-    if (
-        not sizes
-        or kind in ("linear", "share")
-        or (kind != "forced" and max(sizes) < 12 * min(sizes))
-    ):
-        return "linear", {}
-    if min(values) > 0:
-        return "log", {}
     least = max(min(sizes), max(sizes) * 1e-7) if min(values) < 0 else min(sizes)
-    decades = math.log10(max(sizes)) - math.log10(least)
-    return "symlog", {
-        "linthresh": 10.0 ** math.floor(math.log10(least)),
-        "linscale": max(0.6, decades / 8),
-    }
+    low, high = math.floor(math.log10(least)), math.floor(math.log10(max(sizes)))
+    sides = 2 if min(values) < 0 < max(values) else 1
+    stride = math.ceil(sides * (high - low + 1) / (4 if along_x else 7))
+    # The stretch is as long as the gap between two ticks, so that no labels collide.
+    (panel.set_xscale if along_x else panel.set_yscale)(
+        "symlog", linthresh=10.0**low, linscale=0.8 * stride
+    )
+    powers = [10.0**exponent for exponent in range(high + stride, low - 1, -stride)]
+    axis = panel.xaxis if along_x else panel.yaxis
+    axis.set_major_locator(ticker.FixedLocator(sorted([0, *powers, *(-x for x in powers)])))
+    axis.set_minor_locator(ticker.NullLocator())
 
 
 def _set_value_axis(panel: Panel, along_x: bool, kind: str, values: Sequence[float]) -> None:
-    scale, options = _value_scale(kind, values)
+    """Logarithmic where the values span decades."""
     axis = panel.xaxis if along_x else panel.yaxis
-    (panel.set_xscale if along_x else panel.set_yscale)(scale, **options)
-    if scale == "symlog":
-        axis.get_major_locator().set_params(numticks=5 if along_x else 9)  # type: ignore[call-arg]
-    if scale != "linear":
-        axis.set_minor_formatter(ticker.NullFormatter())
-    elif kind == "share":
-        axis.set_major_formatter(ticker.PercentFormatter(1))
-    else:
+    sizes = [abs(value) for value in values if value]
+    spans_decades = bool(sizes) and (kind == "forced" or max(sizes) >= 12 * min(sizes))
+    if kind == "share":
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda value, _: f"{100 * value:g} %")
+    elif kind == "linear" or not spans_decades:
         panel.ticklabel_format(axis="x" if along_x else "y", scilimits=(-3, 4), useMathText=True)
+    elif min(values) > 0:
+        (panel.set_xscale if along_x else panel.set_yscale)("log")
+        axis.set_minor_formatter(ticker.NullFormatter())
+    else:
+        _set_symlog_axis(panel, along_x, values)
     if kind == "signed":
         (panel.axvline if along_x else panel.axhline)(0, color="#555555", linewidth=0.8, zorder=1)
+
+
+def _reach(estimate: Estimate) -> list[float]:
+    """Both ends of an interval that holds 0, since its value is then only noise."""
+    value, low, high = estimate["value"], estimate["low"], estimate["high"]
+    if low is not None and high is not None and low < 0 < high:
+        return [-(high - low) / 2, (high - low) / 2]
+    return [] if value is None else [value]
 
 
 def _fixed_ticks(axis: Axis, places: Sequence[float], labels: Sequence[str]) -> None:
@@ -162,12 +172,16 @@ def _series_styles(chart: Chart) -> dict[str, dict[str, Any]]:
     }
     firsts, rests = (list(dict.fromkeys(part[side] for part in parts.values())) for side in (0, 1))
     styles = {}
-    for label, (first, rest) in parts.items():
+    for index, (label, (first, rest)) in enumerate(parts.items()):
         colour, variant = firsts.index(first), rests.index(rest)
+        # Later series are finer, so that one which coincides with an earlier does not hide it.
+        weight = 1 - index / (len(parts) - 1) if len(parts) > 1 else 0.3
         styles[label] = {
             "color": _COLOURS[colour % len(_COLOURS)],
             "marker": _MARKERS[(variant if len(rests) > 1 else colour) % len(_MARKERS)],
             "linestyle": _DASHES[(variant + colour // len(_COLOURS)) % len(_DASHES)],
+            "linewidth": 0.9 + 1.3 * weight,
+            "markersize": 2.8 + 4 * weight,
         }
     return styles
 
@@ -212,7 +226,7 @@ def draw_chart(name: str, chart: Chart, results: Results) -> Drawing:
                 number
             )
     estimates: dict[int, Estimate] = {number: results[number][plot.y] for number in chart.points}
-    values = [e["value"] for e in estimates.values() if e["value"] is not None]
+    values = [value for estimate in estimates.values() for value in _reach(estimate)]
     kind = {"auto": metric.scale, "log": "forced", "linear": "linear"}[plot.y_scale]
     signed = metric.scale == "signed"
 
@@ -222,14 +236,13 @@ def draw_chart(name: str, chart: Chart, results: Results) -> Drawing:
         for label, numbers in series.items():
             line = sorted((places[chart.points[n][plot.x]], n) for n in numbers)
             ys = [estimates[number] for _, number in line]
-            size = {"markersize": 2.5} if len(line) > 16 else {}
+            size = styles[label]["markersize"] * (0.7 if len(line) > 16 else 1)
             panel.errorbar(
                 [x for x, _ in line],
                 list(map(_value, ys)),
                 _whiskers(ys, signed),
                 elinewidth=0.8,
-                **styles[label],
-                **size,
+                **styles[label] | {"markersize": size},
             )
         _set_x_axis(panel, places, is_log)
         panel.set_xlabel(_plain(short_name(plot.x)))
@@ -262,6 +275,8 @@ def draw_chart(name: str, chart: Chart, results: Results) -> Drawing:
             (draw_lines if plot.x else draw_rows)(panel, series)
             panel.set_title(_plain(title, 110 // columns))
             panel.tick_params(labelbottom=True)
+            if index + columns < len(panels):
+                panel.set_xlabel("")
             if index % columns:
                 panel.set_ylabel("")
         for panel in grid[: len(panels)]:

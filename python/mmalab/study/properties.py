@@ -77,6 +77,27 @@ def _permute(design: Design, dots: Dots, order: Integers, coin: Integers) -> Dot
     return Dots(np.take_along_axis(dots.a, order, 1), np.take_along_axis(dots.b, order, 1), dots.c)
 
 
+def _one_and_a_half(design: Design, dots: Dots) -> Dots:
+    """The first product becomes 1.5 x 1.5, times its sign and a power of two."""
+    a, b = dots.a.copy(), dots.b.copy()
+    for values, grid in ((a, design.a), (b, design.b)):
+        fractions, exponents = np.frexp(values[:, 0])
+        values[:, 0] = grid.clamped(np.ldexp(0.75 * np.sign(fractions), exponents))
+    return Dots(a, b, dots.c)
+
+
+def _refactor(design: Design, dots: Dots, order: Integers, coin: Integers) -> Dots:
+    a, b = dots.a.copy(), dots.b.copy()
+    a[:, 0], b[:, 0] = design.a.clamped(a[:, 0] * 1.5), design.b.clamped(b[:, 0] / 1.5)
+    return Dots(a, b, dots.c)
+
+
+@np.errstate(over="ignore")
+def _same_product(design: Design, first: Dots, second: Dots, results: list[Reals]) -> Flags:
+    same: Flags = first.a[:, 0] * first.b[:, 0] == second.a[:, 0] * second.b[:, 0]
+    return same & (first.a[:, 0] != second.a[:, 0]) & design.a.is_normal(first.a[:, 0])
+
+
 def _negate(design: Design, dots: Dots, order: Integers, coin: Integers) -> Dots:
     if design.unit.a.is_signed:
         return Dots(0 - dots.a, dots.b, 0 - dots.c)
@@ -107,11 +128,21 @@ class Property:
     broken: Callable[[Reals, Reals], Flags]
     applies: Callable[[Design, Dots, Dots, list[Reals]], Flags] | None = None
     subnormals: bool = False
+    prepare: Callable[[Design, Dots], Dots] = lambda design, dots: dots
 
 
 PROPERTIES = {
     "monotonicity": Property(
-        "Raising c or one product never lowers d.", _raise_one_term, lambda d, e: e < d
+        "Raising c, or raising one product through its a, never lowers d.",
+        _raise_one_term,
+        lambda d, e: e < d,
+    ),
+    "factoring": Property(
+        "Only a product's value matters: 1.5 x 1.5 and 2.25 x 1 give the same d.",
+        _refactor,
+        lambda d, e: e != d,
+        _same_product,
+        prepare=_one_and_a_half,
     ),
     "lane-order": Property(
         "The order of the products within a block does not change d.", _permute, lambda d, e: e != d
@@ -179,7 +210,7 @@ def check_property(design: Design, name: str, cases: int, seed: int) -> dict[str
         return {"verdict": NOT_APPLICABLE, "cases": 0, "counter_example": []}
     rule, stream, tried = PROPERTIES[name], Stream(seed, "property", name), 0
     for _ in range(-(-cases // _BATCH)):
-        dots = _edge_cases(stream, design, rule.subnormals)
+        dots = rule.prepare(design, _edge_cases(stream, design, rule.subnormals))
         order, coin = stream.permutations(*dots.a.shape), stream.between(0, 1, _BATCH)
         applies, broken = _judge(design, rule, dots, order, coin)
         tried += int(np.count_nonzero(applies))

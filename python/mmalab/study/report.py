@@ -65,7 +65,11 @@ def _estimate(estimate: Estimate | None, is_share: bool = False) -> str:
     value, low, high = (
         _number(x, is_share) for x in (estimate["value"], estimate["low"], estimate["high"])
     )
-    return value if estimate["low"] is None else joined([value, tag("small", f"{low} to {high}")])
+    return (
+        value
+        if estimate["low"] == estimate["high"]
+        else joined([value, tag("small", f"{low} to {high}")])
+    )
 
 
 def _figure(drawing: Drawing) -> Markup:
@@ -203,7 +207,9 @@ def _kappa(document: Document) -> list[str]:
                     f"{row['kappa']:,}" if isinstance(row["kappa"], int) else row["kappa"],
                 ),
                 f"{row['evaluated']:,}",
-                joined(["2", tag("sup", f"{row['log2_inputs']:g}")]),
+                f"{row['evaluated']:,}"
+                if row["method"] == "exhaustive"
+                else joined(["2", tag("sup", f"{row['log2_inputs']:.0f}")]),
                 row["method"],
                 folded(
                     "vector",
@@ -226,8 +232,8 @@ def _cost(document: Document, drawings: Sequence[Drawing]) -> list[str]:
         return []
     parts: list[str] = [
         _note(
-            "Transistors and depth are Yosys's estimates for mmalab's RTL, not for a vendor's "
-            "silicon. A GPU that lacks the formats is marked by its datapath for formats as wide. "
+            f"Transistors and depth are estimates by {document['cost'][0]['synthesiser']} for "
+            "mmalab's RTL, not for a vendor's silicon. A GPU that lacks the formats is marked by its datapath for formats as wide. "
             "A design with overflows is left off the front."
         )
     ]
@@ -260,15 +266,15 @@ def _designs(document: Document) -> list[str]:
     cells = [
         [
             id,
-            design["name"],
-            ", ".join(dict.fromkeys(design["evidence"].values())),
+            joined(tag("div", name) for name in design["evidence"]),
+            joined(tag("div", level) for level in design["evidence"].values()),
             folded("design file", tag("pre", design["toml"])),
         ]
         for id, design in document["designs"].items()
     ]
     columns = [
         Column("design"),
-        Column("name", "text"),
+        Column("name"),
         Column("evidence"),
         Column("knobs", "text"),
     ]

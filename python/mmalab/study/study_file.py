@@ -8,7 +8,7 @@ from pathlib import Path
 
 import mmalab
 
-from .axes import flattened, read_axes
+from .axes import TOP_LEVEL_SETTINGS, flattened, read_axes
 from .fields import Scalar, Table, as_text, at_place
 from .kappa import Subset, read_subset
 from .metrics import METRICS
@@ -16,10 +16,7 @@ from .properties import PROPERTIES
 from .workloads import KINDS, Workload, read_workload
 
 _MOST_BYTES = 1 << 20
-_KEYS = (
-    *("title", "question", "seed", "all", "sweep", "skip_missing_units", "workload"),
-    *("properties", "property_cases", "kappa", "cost", "plot"),
-)
+_KEYS = (*TOP_LEVEL_SETTINGS, "all", "sweep", "workload", "kappa", "plot")
 _SCALES = ("auto", "log", "linear")
 
 
