@@ -7,7 +7,6 @@ import numpy as np
 
 import mmalab
 
-from . import intervals
 from .exact import Exact, Reference, exact_product
 from .grid import reals
 from .sampling import Reals
@@ -62,8 +61,10 @@ class Trial:
         return self.a.codes, self.b.codes, self.c.codes if self.c else None
 
 
+@np.errstate(over="ignore")
 def infinity_norm(matrix: Reals) -> float:
-    return max(intervals.total(np.abs(row)) for row in matrix)
+    """Running sums, since the order of numpy.sum depends on the processor."""
+    return float(np.cumsum(np.abs(matrix), axis=1)[:, -1].max())
 
 
 def _encoded(
