@@ -20,6 +20,30 @@ void UnitOptions::add_query_to(Command& command) {
       .value_name("KEY=VALUE");
 }
 
+UnitOptions UnitOptions::for_design(const std::string& text) const {
+  // A path may have colons of its own.
+  const std::size_t suffix = text.rfind(".toml");
+  const std::size_t colon = text.find(':', suffix == std::string::npos ? 0 : suffix);
+  UnitOptions options = *this;
+  options.arch = text.substr(0, colon);
+  if (colon == std::string::npos) return options;
+  std::vector<std::string> own_settings;
+  for (const std::string_view part : split(std::string_view(text).substr(colon + 1), ':')) {
+    if (part.empty()) throw Error("a design is written as ARCH[:INSTR][:KNOB=VALUE]...");
+    if (part.find('=') == std::string_view::npos) {
+      options.instr = part;
+      continue;
+    }
+    const std::string knob = parse_setting(part).knob;
+    std::erase_if(options.settings, [&](const std::string& shared) {
+      return parse_setting(shared, {"--set"}).knob == knob;
+    });
+    own_settings.emplace_back(part);
+  }
+  options.settings.insert(options.settings.end(), own_settings.begin(), own_settings.end());
+  return options;
+}
+
 UnitRequest UnitOptions::request() const {
   UnitRequest request{arch, {.instr = instr, .acc = acc, .scale = lower_case(scale)}};
   at_place({"--in"}, [&] { request.query.set_inputs(inputs); });

@@ -18,6 +18,9 @@ struct UnitOptions {
   // All but --arch, for a command that takes several designs.
   void add_query_to(Command& command);
 
+  // These options for one design of several, written as ARCH[:INSTR][:KNOB=VALUE]...
+  UnitOptions for_design(const std::string& text) const;
+
   UnitRequest request() const;
   // Both throw Error if --arch was not given.
   Design design() const;

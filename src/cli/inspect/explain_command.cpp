@@ -51,8 +51,7 @@ int run_explain(const ExplainArguments& arguments) {
   std::vector<std::string> notes;
 
   const auto case_for = [&](const std::string& arch) -> ExplainCase {
-    UnitOptions unit = arguments.unit;
-    unit.arch = arch;
+    const UnitOptions unit = arguments.unit.for_design(arch);
     if (!file) {
       const NamedUnit named = unit.select();
       return {named, arguments.operands.read(named.unit, notes)};
@@ -71,6 +70,8 @@ int run_explain(const ExplainArguments& arguments) {
   for (const std::string& arch : archs) {
     try {
       cases.push_back(case_for(arch));
+      // Variants of one design need headings that tell them apart.
+      if (archs.size() > 1 && arch.find(':') != std::string::npos) cases.back().named.design = arch;
     } catch (const NoSuchUnit& error) {
       if (cases.empty() && &arch == &archs.back()) throw;
       notes.push_back(concat("left out: ", error.what()));
@@ -101,8 +102,9 @@ Action define_explain(Command& command) {
                                       "A vector in a .vec file or a Khattak-Mikaitis d file");
   command
       .option("--arch", arguments->archs,
-              "A GPU or a design file; several, or all, go side by side")
-      .value_name("NAME|FILE[,...]");
+              "A GPU or a design file, as ARCH[:INSTR][:KNOB=VALUE]; several, or all, go side by "
+              "side")
+      .value_name("DESIGN[,...]");
   arguments->unit.add_query_to(command);
   for (const Option option : arguments->operands.add_to(command)) option.excludes(place);
   command.option("--block", arguments->block, "The block of a chain whose steps to show")

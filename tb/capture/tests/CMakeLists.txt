@@ -15,6 +15,8 @@ $<TARGET_FILE:mmalab_netlist>
 $<TARGET_FILE:mmalab_blocks>
 $<TARGET_FILE:mmalab_formats>
 $<TARGET_FILE:mmalab_support>
+$<JOIN:${TOML_LDFLAGS},
+>
 ")
 
 mmalab_gtest(capture mmalab_capture)
