@@ -2,27 +2,10 @@
 
 #include <cstdlib>
 
-#include "blocks/decode.h"
 #include "stimulus/codes.h"
 
 namespace mmalab {
 namespace {
-
-// The exponent of a finite floating-point value's leading one.
-std::optional<int> exponent_of(const Format& format, Code code) {
-  const auto term = decode(format, code);
-  if (format.is_integer() || !term.is_finite() || term.is_zero()) return std::nullopt;
-  return term.leading_exponent(format.frac_bits);
-}
-
-// About code * 2^shift. The test decides whether a candidate that was clamped is still of use.
-Code scaled_code(const Format& format, Code code, int shift) {
-  const auto exponent = exponent_of(format, code);
-  if (!exponent) return code;
-  const auto term = decode(format, code);
-  return code_near(format, term.negative, *exponent + shift,
-                   shift_left(term.significand, 65 - bit_length(term.significand)));
-}
 
 // The fraction and the padding, or all of an integer.
 Code detail_of(const Format& format, Code code) {

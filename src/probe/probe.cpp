@@ -2,9 +2,9 @@
 
 #include "compare/difference.h"
 #include "compare/shrink.h"
-#include "fast/fast.h"
 #include "probe/feature_tests.h"
 #include "probe/fit.h"
+#include "probe/variations.h"
 
 namespace mmalab {
 namespace {
@@ -58,9 +58,10 @@ class Interrogation {
       const bool passes = passes_fresh(kFirstCheck, true);
       if (found.wrong > 0) {
         ++failed;
-      } else if (passes && survives_rivals() && passes_check()) {
+      } else if (passes && survives_rivals(0) && survives_rivals(kHunt) && passes_check()) {
         result_.fits = true;
         result_.unit = design_;
+        result_.evidence = std::move(known_);
         return result_;
       }
     }
@@ -70,6 +71,7 @@ class Interrogation {
 
  private:
   static constexpr std::uint64_t kFirstCheck = 4000;
+  static constexpr std::uint64_t kHunt = 6000;
 
   std::uint64_t next_seed() { return random_at(options_.seed, ++seeds_); }
 
@@ -141,22 +143,33 @@ class Interrogation {
   }
 
   // Asks the device, for each rival design, a small vector on which that differs from ours.
-  bool survives_rivals() {
-    constexpr std::uint64_t kHunt = 6000;
+  // Variations of those vectors expose two wrong knobs that nearly make up for each other.
+  bool survives_rivals(std::uint64_t hunt) {
     constexpr std::size_t kMostShrunk = 6;  // of one knob's rivals
+    constexpr int kVariations = 120;
     report_progress(options_, "telling the design from its neighbours");
     known_.sort_by_size(design_);
-    result_.hunted = kHunt;
-    result_.findings = survey_knobs(design_, known_, kHunt, next_seed());
+    result_.hunted = hunt;
+    result_.findings = survey_knobs(design_, known_, hunt, next_seed());
     std::vector<Question> questions;
+    std::vector<Dot> telling;
     for (KnobFinding& finding : result_.findings) {
       for (std::size_t i = 0; i < finding.rivals.size(); ++i) {
         Rival& rival = finding.rivals[i];
-        if (i < kMostShrunk) rival.dot = shrink_difference(design_, rival.unit, rival.dot);
+        if (i < kMostShrunk) {
+          rival.dot = shrink_difference(design_, rival.unit, rival.dot);
+          if (std::ranges::count(telling, rival.dot) == 0) telling.push_back(rival.dot);
+        }
         questions.push_back({rival.dot, rival.observed ? rival.observed->source : "search"});
       }
     }
     if (questions.empty()) return true;
+    RandomStream random(next_seed(), 0);
+    for (const Dot& dot : telling) {
+      for (int i = 0; i < kVariations; ++i) {
+        questions.push_back({variation_of(design_, dot, random), "variation"});
+      }
+    }
     const Observations answers = ask(std::move(questions));
     std::size_t next = 0;
     for (KnobFinding& finding : result_.findings) {
@@ -238,6 +251,7 @@ ProbeResult probe_captures(const Givens& givens, Observations captures,
   report_progress(options, "finding the knobs that the captures leave open");
   captures.sort_by_size(result.unit);
   result.findings = survey_knobs(result.unit, captures, 0, options.seed);
+  result.evidence = std::move(captures);
   return result;
 }
 

@@ -8,7 +8,7 @@ namespace mmalab {
 
 struct ProbeOptions {
   std::uint64_t seed = 1;
-  std::uint64_t check = 200'000;  // fresh vectors in a row that a design must get right
+  std::uint64_t check = 100'000;  // fresh vectors in a row that a design must get right
   int effort = 1;                 // multiplies the search's limit
   std::function<void(const std::string&)> on_progress;
 };
@@ -23,6 +23,7 @@ struct ProbeResult {
   std::uint64_t checked = 0;  // vectors made after the design's last change, all of which agree
   std::uint64_t hunted = 0;   // new vectors that were tried on each value called alike
   std::vector<KnobFinding> findings;
+  Observations evidence;  // all that the design was fitted to
 
   // Without one.
   std::uint64_t compared = 0;

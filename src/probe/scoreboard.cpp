@@ -1,5 +1,6 @@
 #include "probe/scoreboard.h"
 
+#include "engine/ref.h"
 #include "fast/fast.h"
 
 namespace mmalab {
@@ -19,6 +20,12 @@ struct Heat {
   std::size_t survivors;
 };
 constexpr std::array<Heat, 4> kHeats{{{32, 16}, {128, 5}, {512, 2}, {SIZE_MAX, 1}}};
+
+// A few rows of many lengths leave most of the fast engine's lanes empty.
+std::unique_ptr<Engine> engine_for_few_rows(const Unit& unit) {
+  return unit.wiring == Wiring::kExact ? make_fast_engine(unit) : make_ref_engine(unit);
+}
+constexpr std::size_t kFirstFastHeat = 2;
 
 }  // namespace
 
@@ -88,7 +95,7 @@ bool Scoreboard::try_move(const Move& move) {
     work_ += kWorkPerEngine;
     Runner runner{&unit};
     try {
-      runner.engine = make_fast_engine(unit);
+      runner.engine = engine_for_few_rows(unit);
     } catch (const Error&) {
       continue;  // these knobs make no sense together
     }
@@ -99,6 +106,7 @@ bool Scoreboard::try_move(const Move& move) {
     keep_leaders(kHeats[heat - 1].survivors);
     std::vector<Runner> survivors;
     for (Runner& runner : runners) {
+      if (heat == kFirstFastHeat) runner.engine = make_fast_engine(*runner.unit);
       if (!run(runner, kHeats[heat - 1].rows, kHeats[heat].rows)) continue;
       survivors.push_back(std::move(runner));
     }

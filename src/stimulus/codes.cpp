@@ -66,6 +66,20 @@ Code negated_code(const Format& format, Code code) {
   return has_no_twin ? code : code ^ format.sign_mask();
 }
 
+std::optional<int> exponent_of(const Format& format, Code code) {
+  const auto term = decode(format, code);
+  if (format.is_integer() || !term.is_finite() || term.is_zero()) return std::nullopt;
+  return term.leading_exponent(format.frac_bits);
+}
+
+Code scaled_code(const Format& format, Code code, int shift) {
+  const auto exponent = exponent_of(format, code);
+  if (!exponent) return code;
+  const auto term = decode(format, code);
+  return code_near(format, term.negative, *exponent + shift,
+                   shift_left(term.significand, 65 - bit_length(term.significand)));
+}
+
 std::uint64_t draw_fraction(const Format& format, Pattern pattern, RandomStream& random) {
   switch (pattern) {
     case Pattern::kShort:

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "formats/format.h"
 #include "support/random.h"
@@ -38,9 +40,16 @@ Code code_near(const Format& format, bool negative, int exponent, std::uint64_t 
 Code zero_code(const Format& format, bool negative);
 // The same code, if the format has no such value.
 Code negated_code(const Format& format, Code code);
+// Of the leading one; nothing for an integer, a zero, an infinity or a NaN.
+std::optional<int> exponent_of(const Format& format, Code code);
+// code * 2^shift, or as near as the format allows. A code without an exponent stays as it is.
+Code scaled_code(const Format& format, Code code, int shift);
 
 // The bits after the leading one.
 enum class Pattern { kZeros, kShort, kOneBit, kOnes, kRandom };
+// To pick from: kRandom comes up twice as often.
+inline constexpr std::array kAllPatterns{Pattern::kZeros, Pattern::kShort,  Pattern::kOneBit,
+                                         Pattern::kOnes,  Pattern::kRandom, Pattern::kRandom};
 std::uint64_t draw_fraction(const Format& format, Pattern pattern, RandomStream& random);
 
 // An infinity, a NaN, a zero or an end of a range: whichever of them the format has.

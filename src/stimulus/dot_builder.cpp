@@ -140,7 +140,8 @@ int DotBuilder::scale_exponent(int lane, const TermSpec& term, std::optional<int
   if (const auto chosen = scale_exponents_[index]) return *chosen;
   const Format& format = unit_.scale->format;
   const ExponentRange own = normal_range(unit_.a) + normal_range(unit_.b);
-  if (!own_exponent) own_exponent = random_.one_in(2) ? own.high : random_.between(own.low, own.high);
+  if (!own_exponent)
+    own_exponent = random_.one_in(2) ? own.high : random_.between(own.low, own.high);
   const int exponent =
       (finite_range(format) + finite_range(format)).clamp(term.exponent - *own_exponent);
   set_factors(format, format, {exponent, false, term.pattern}, dot_.scale_a[index],

@@ -3,8 +3,6 @@
 namespace mmalab {
 namespace {
 
-constexpr std::array kAllPatterns{Pattern::kZeros, Pattern::kShort,  Pattern::kOneBit,
-                                  Pattern::kOnes,  Pattern::kRandom, Pattern::kRandom};
 constexpr std::array kPlainPatterns{Pattern::kZeros, Pattern::kZeros,  Pattern::kZeros,
                                     Pattern::kShort, Pattern::kOneBit, Pattern::kRandom};
 
@@ -164,7 +162,10 @@ class Recipes {
     }
     Dot& dot = builder_.dot();
     const int top = products_.low + random_.between(0, (products_.high - products_.low) / 2);
-    if (random_.one_in(2)) scatter(some_lanes(), top, window());
+    if (random_.one_in(2)) {
+      const int spread = window();
+      scatter(some_lanes(), top, spread);
+    }
     do {
       const int lane = any_lane();
       const bool in_a = random_.one_in(2);

@@ -247,13 +247,17 @@ int run_diff(const DiffOptions& options) {
     contestants.push_back(at_place({name.find(':') == std::string::npos ? "" : name},
                                    [&] { return read_contestant(name, query); }));
   }
+  if (options.output == "-") throw Error("the report takes standard output; give -o a file");
   std::optional<OutputFile> output;
   if (!options.output.empty()) output.emplace(options.output);
 
   const Comparison comparison(std::move(contestants), options.search);
   print_out(comparison.report());
   flush_out();
-  if (!comparison.found_difference()) return kExitSame;
+  if (!comparison.found_difference()) {
+    if (output) print_note(options.output + " was not written");
+    return kExitSame;
+  }
   if (output) {
     output->write(comparison.stimulus());
     output->commit();

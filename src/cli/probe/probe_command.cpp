@@ -53,6 +53,22 @@ ProbedUnit probe_live(const ProbeArguments& arguments, const ProbeOptions& searc
   return {probe_device(device, formats, search), true};
 }
 
+bool claim_same_unit(const SetHeader& x, const SetHeader& y) {
+  const auto is_same = [](const Setting& s, const Setting& t) {
+    return s.knob == t.knob && s.value == t.value;
+  };
+  return x.arch == y.arch && x.instr == y.instr && x.k == y.k && x.saturate == y.saturate &&
+         std::ranges::is_permutation(x.settings, y.settings, is_same);
+}
+
+void require_not_an_output(const std::string& capture, const ProbeArguments& arguments) {
+  for (const std::string& output : {arguments.output, arguments.vectors}) {
+    if (std::error_code absent; std::filesystem::equivalent(capture, output, absent)) {
+      throw Error(output, " is one of the captures, and would be overwritten");
+    }
+  }
+}
+
 std::vector<CaptureGroup> read_captures(const ProbeArguments& arguments) {
   std::vector<std::string> paths = arguments.captures;
   paths.insert(paths.end(), arguments.more_captures.begin(), arguments.more_captures.end());
@@ -61,15 +77,14 @@ std::vector<CaptureGroup> read_captures(const ProbeArguments& arguments) {
   std::vector<CaptureGroup> groups;
   std::uint64_t products = 0;
   for (const std::string& file : find_vector_files(paths)) {
+    require_not_an_output(file, arguments);
     const auto source = open_vector_file(file);
     while (const auto header = source->next_set()) {
       if (!filter.wants(*header)) continue;
       const Givens givens{
           at_place(header->place, [&] { return row_formats(*header, own_formats); }), header->k};
       auto group = std::ranges::find_if(groups, [&](const CaptureGroup& other) {
-        return other.givens.formats == givens.formats && other.givens.k == givens.k &&
-               other.header.arch == header->arch && other.header.instr == header->instr &&
-               other.header.saturate == header->saturate;
+        return other.givens.formats == givens.formats && claim_same_unit(other.header, *header);
       });
       if (group == groups.end()) group = groups.insert(group, {*header, givens});
       for (Row row; source->next_row(givens.formats, row);) {
@@ -110,6 +125,9 @@ int run_probe(const ProbeArguments& arguments) {
   }
   if (!arguments.output.empty() && arguments.output == arguments.vectors) {
     throw Error("-o and --vectors name the same file");
+  }
+  if (arguments.output == "-" || arguments.vectors == "-") {
+    throw Error("the report takes standard output; give -o and --vectors a file");
   }
   std::optional<OutputFile> design_file;
   std::optional<OutputFile> vector_file;

@@ -63,18 +63,11 @@ std::string rivals_text(const Verdict& verdict) {
   return join(parts, "; ");
 }
 
-// Those with these formats, that give d for each vector that decided a knob.
 std::vector<std::string> builtins_alike(const ProbeResult& result) {
-  Observations decisive;
-  for (const KnobFinding& finding : result.findings) {
-    for (const Rival& rival : finding.rivals) {
-      if (rival.observed) decisive.add(*rival.observed);
-    }
-  }
   std::vector<std::string> names;
   for (const NamedUnit& named : builtin_units()) {
-    if (row_formats(named.unit) == row_formats(result.unit) && !decisive.empty() &&
-        !decisive.first_mismatch(named.unit)) {
+    if (row_formats(named.unit) == row_formats(result.unit) &&
+        !result.evidence.first_mismatch(named.unit)) {
       names.push_back(concat(named.design, " ", named.instr));
     }
   }
@@ -118,7 +111,8 @@ std::string fit_text(const ProbedUnit& probed) {
                " shown for it is a choice and not a finding.\n");
   }
   if (const auto names = builtins_alike(result); !names.empty()) {
-    text += concat("Built-in units that agree on the deciding vectors: ", join(names), ".\n");
+    text += concat("Built-in units that also give the ", with_commas(result.evidence.size()),
+                   " results that were fitted: ", join(names), ".\n");
   }
   if (!probed.is_live) {
     return concat(text, "A design fits all ", with_commas(result.vectors), " captured vectors.\n");
