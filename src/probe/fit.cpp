@@ -47,15 +47,15 @@ class DesignSearch {
   Scored run() {
     if (options_.start) {
       climb_all(*options_.start);
-      if (!is_over()) escape(best_.unit);
+      while (!is_over() && !has_escaped(best_.unit)) escape(best_.unit);
     }
     if (!is_over()) try_every_shape();
     for (int round = 0; !is_over(); ++round) {
       const Unit leader = leader_of_round(round);
-      if (escaped_.end() == std::ranges::find(escaped_, leader)) {
-        escape(leader);
-      } else {
+      if (has_escaped(leader)) {
         climb_all(kicked(leader));
+      } else {
+        escape(leader);
       }
     }
     if (best_.wrong == 0) simplify();
@@ -66,6 +66,8 @@ class DesignSearch {
   bool is_over() const {
     return best_.wrong == 0 || (work_ > options_.most_work && !leaders_.empty());
   }
+
+  bool has_escaped(const Unit& unit) const { return std::ranges::count(escaped_, unit) > 0; }
 
   void try_every_shape() {
     constexpr std::size_t kEnoughShortRows = 200;
@@ -115,7 +117,7 @@ class DesignSearch {
         if (axis.knob == "n_fma" || !goes_on()) continue;
         improved |= board.try_move(move_along(unit, axis, random_));
       }
-      for (const auto joint_move : {window_move, c_move, range_move}) {
+      for (const auto joint_move : {window_move, merge_move, c_move, range_move}) {
         if (!improved && goes_on()) improved = board.try_move(joint_move(unit));
       }
     }
@@ -170,13 +172,24 @@ class DesignSearch {
   void escape(const Unit unit) {  // NOLINT(performance-unnecessary-value-param): best_ changes
     escaped_.push_back(unit);
     all_.stand_at(unit);
-    if (all_.try_move(layout_move(unit)) || all_.try_move(two_knob_move(unit)) ||
+    const std::size_t wrong = all_.current().wrong;
+    // A wrong layout would spoil far more than one row in a hundred.
+    const bool is_near = wrong < all_.observations().size() / 100;
+    if (all_.try_move(is_near ? two_knob_move(unit) : layout_move(unit)) ||
+        all_.try_move(is_near ? layout_move(unit) : two_knob_move(unit)) ||
         all_.try_move(instruction_move(unit))) {
-      climb_all(Unit(all_.current().unit));
+      if (climb_all(Unit(all_.current().unit)).wrong <= wrong / 2) return;
     }
     for (const auto& wiring : kWiringNames) {
       if (wiring.value == unit.wiring || is_over()) continue;
-      if (const auto other = in_wiring(unit, wiring.value)) climb_all(*other);
+      const auto other = in_wiring(unit, wiring.value);
+      if (!other) continue;
+      // Exact is slow to run, and has no knob that could make up for a far worse start.
+      if (wiring.value == Wiring::kExact && is_near) {
+        all_.stand_at(*other);
+        if (all_.current().wrong > 4 * wrong) continue;
+      }
+      climb_all(*other);
     }
   }
 

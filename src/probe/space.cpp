@@ -277,6 +277,31 @@ Move window_move(const Unit& unit) {
   return move;
 }
 
+// Of two windows in a row, the narrower hides the other, and either may be that one.
+Move merge_move(const Unit& unit) {
+  Move move;
+  if (unit.wiring != Wiring::kGrouped) return move;
+  const auto add = [&](auto first, auto second) {
+    const int narrower =
+        std::min({std::optional<int>(unit.*first).value_or(kWideWindow),
+                  std::optional<int>(unit.*second).value_or(kWideWindow), kWideWindow});
+    std::vector<int> widths{kWideWindow};
+    for (int bits = std::max(narrower - 2, 1); bits <= narrower + 4; ++bits) widths.push_back(bits);
+    for (const int x : widths) {
+      for (const int y : widths) {
+        Unit& changed = move.emplace_back(unit);
+        changed.*first = x;
+        changed.*second = y;
+      }
+    }
+  };
+  add(&Unit::fraction_bits, &Unit::merge_bits);
+  add(&Unit::merge_bits, &Unit::sum_bits);
+  add(&Unit::sum_bits, &Unit::normalise_bits);
+  add(&Unit::c_bits, &Unit::c_drop);
+  return move;
+}
+
 Move c_move(const Unit& unit) {
   if (!knob_named("c_place").applies_to(unit.wiring)) return {};
   const Move roundings = crossed({unit}, "rounding", rounding_names());

@@ -47,6 +47,7 @@ Move move_along(const Unit& unit, const Axis& axis, RandomStream& random);
 Move block_length_move(const Unit& unit);
 Move grouping_move(const Unit& unit);
 Move window_move(const Unit& unit);
+Move merge_move(const Unit& unit);
 Move c_move(const Unit& unit);
 Move range_move(const Unit& unit);
 // Thousands of designs each, for when the others are stuck.
