@@ -2,14 +2,13 @@
 
 import os
 import sys
-from pathlib import Path
 
 import pytest
+from mmalab import __version__, study
+from mmalab.study.points import Resources
+from mmalab.study.results import document
 
-BUILD = Path(os.environ.get("MMALAB_BUILD", Path(__file__).resolve().parents[2] / "build"))
-sys.path.insert(0, str(BUILD / "python"))
 os.environ["MMALAB_PYTHON"] = sys.executable
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.fixture
@@ -26,9 +25,6 @@ def write(tmp_path):
 @pytest.fixture
 def compute(write):
     """compute(text) is a study's results.json, without the time that its plots take."""
-    from mmalab import __version__, study
-    from mmalab.study.points import Resources
-    from mmalab.study.results import document
 
     def compute_study(text):
         plan = study.load(write(text))

@@ -6,9 +6,8 @@ import json
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
-import pytest
-
 import mmalab
+import pytest
 from mmalab import study
 
 TITLE = '</title><script>alert("title")</script>'

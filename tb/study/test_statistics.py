@@ -3,11 +3,9 @@
 import math
 from fractions import Fraction
 
+import mmalab
 import numpy as np
 import pytest
-from scipy import stats
-
-import mmalab
 from mmalab.study import intervals
 from mmalab.study.exact import Exact, exact_product
 from mmalab.study.grid import Grid
@@ -15,6 +13,7 @@ from mmalab.study.results import undominated
 from mmalab.study.sampling import Stream
 from mmalab.study.systems import systems_of
 from mmalab.study.workloads import KINDS, Random
+from scipy import stats
 
 
 def fractions(array):
@@ -108,7 +107,7 @@ def test_every_metric_against_fractions(compute, tmp_path):
         "magnitude_bias": (sign * error).sum() / abs(x).sum(),
         "correctly_rounded": (d == np.vectorize(round)(x / ulp) * ulp).mean(),
         "condition": size.sum() / abs(x).sum(),
-        **dict.fromkeys(["overflows", "zeroed", "clipped_inputs", "flushes"], 0),
+        **dict.fromkeys(["overflows", "zeroed", "clipped_inputs", "flushed_inputs", "flushes"], 0),
     }
     assert 0 < expected["correctly_rounded"] < 1
     assert values_of(row) == pytest.approx({k: float(v) for k, v in expected.items()}, 1e-12, 0)
@@ -116,13 +115,14 @@ def test_every_metric_against_fractions(compute, tmp_path):
 
 
 def test_overflows_flushes_and_clipped_inputs_are_counted(compute, tmp_path):
-    np.save(tmp_path / "a.npy", [[1.0], [300], [2.0**-20], [1e6]])
+    np.save(tmp_path / "a.npy", [[1.0], [300], [2.0**-20], [1e6], [1e-9], [1e-10]])
     np.save(tmp_path / "b.npy", [[256.0]])
     (row,) = compute("""
         workload.mine = { a = "a.npy", b = "b.npy" }
         sweep = { arch = "v100", acc = "fp16", workload = "mine", set.flush_inputs = true }
     """)["accuracy"]
-    expected = {"overflows": 2 / 4, "flushes": 1 / 4, "zeroed": 1 / 4, "clipped_inputs": 1 / 5}
+    expected = {"overflows": 2 / 6, "flushes": 1 / 6, "zeroed": 1 / 6}
+    expected |= {"clipped_inputs": 1 / 7, "flushed_inputs": 2 / 7}
     assert {name: values_of(row)[name] for name in expected} == expected
     assert values_of(row)["relative_worst"] == 1
 

@@ -2,10 +2,9 @@
 
 import re
 
+import mmalab
 import numpy as np
 import pytest
-
-import mmalab
 from mmalab import study
 
 SWEEP = '[[sweep]]\narch = "h100"\n'

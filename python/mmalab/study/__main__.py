@@ -70,12 +70,13 @@ def _study(options: argparse.Namespace) -> None:
     elif options.redraw:
         redraw(plan, options.output)
     else:
-        bar, counts = ProgressBar(), []
+        bar, has_begun = ProgressBar(), False
 
         def progress(done: int, total: int) -> None:
-            if not counts and done:
+            nonlocal has_begun
+            if done and not has_begun:
                 _note(f"resuming: {done:,} of {total:,} points are finished")
-            counts.append(done)
+            has_begun = True
             bar(done, total)
 
         try:

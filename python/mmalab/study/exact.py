@@ -66,7 +66,8 @@ class Reference:
     def to_odd(self) -> Reals:
         """The float64 that any format of 51 bits or fewer rounds as it would the exact value."""
         inexact = (self.rest != 0).astype(np.uint64)
-        return (self.toward_zero().view(np.uint64) | inexact).view(np.float64)
+        odd: Reals = (self.toward_zero().view(np.uint64) | inexact).view(np.float64)
+        return odd
 
 
 @dataclass(frozen=True)

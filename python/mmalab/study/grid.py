@@ -77,7 +77,7 @@ class Grid:
         binades = np.maximum((np.abs(steps) >> self.format.frac_bits) - 1, 0)
         significands = np.abs(steps) - (binades << self.format.frac_bits)
         exponents = binades + (self.format.min_exponent - self.format.frac_bits)
-        return np.ldexp(reals(np.sign(steps) * significands), exponents)
+        return reals(np.ldexp(reals(np.sign(steps) * significands), exponents))
 
     def neighbours(self, values: Reals, directions: Integers) -> Reals:
         """One step up or down; the values at the ends stay."""

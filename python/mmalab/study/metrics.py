@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import intervals
-from .grid import Grid
+from .grid import Grid, reals
 from .intervals import Estimate
 from .sampling import Integers, Reals
 from .trials import Trial, infinity_norm
@@ -56,7 +56,7 @@ _OF_PRODUCTS = {
     ),
     "overflows": Metric(
         "overflows",
-        "The share of d that are not finite, or whose x is beyond the format. No error counts them.",
+        "The share of d that are not finite, or whose x is beyond the format. Errors omit them.",
         "share",
     ),
     "zeroed": Metric(
@@ -64,6 +64,9 @@ _OF_PRODUCTS = {
     ),
     "clipped_inputs": Metric(
         "clipped inputs", "The share of a and b that were clamped to fit their format.", "share"
+    ),
+    "flushed_inputs": Metric(
+        "flushed inputs", "The share of a and b that were too small for their format.", "share"
     ),
     "condition": Metric("condition number", "The sum of |a b| + |c| over the sum of |x|."),
 }
@@ -128,9 +131,11 @@ def _errors(trial: Trial, d: Reals, grid: Grid) -> _Errors:
 def accuracy(trials: Sequence[Trial], results: Sequence[Reals], grid: Grid) -> dict[str, Estimate]:
     errors = [_errors(trial, d, grid) for trial, d in zip(trials, results, strict=True)]
     counts = [d.size for d in results]
+    reports = [(trial.a.report, trial.b.report) for trial in trials]
+    inputs = [a.values + b.values for a, b in reports]
 
     def quotients(top: Reals, bottom: Reals) -> Reals:
-        return np.abs(top[bottom != 0]) / bottom[bottom != 0]
+        return reals(np.abs(top[bottom != 0]) / bottom[bottom != 0])
 
     def over_exact(tops: list[Reals], signed: bool = False) -> Estimate:
         bottoms = [intervals.total(e.exact) for e in errors]
@@ -158,8 +163,8 @@ def accuracy(trials: Sequence[Trial], results: Sequence[Reals], grid: Grid) -> d
         ),
         "zeroed": intervals.share([e.zeroed for e in errors], counts),
         "clipped_inputs": intervals.share(
-            [trial.a.clipped + trial.b.clipped for trial in trials],
-            [trial.a.codes.codes.size + trial.b.codes.codes.size for trial in trials],
+            [a.overflowed + b.overflowed for a, b in reports], inputs
         ),
+        "flushed_inputs": intervals.share([a.flushed + b.flushed for a, b in reports], inputs),
         "condition": over_exact([e.magnitudes for e in errors]),
     }

@@ -239,7 +239,7 @@ class _Planner:
 def front_of(point: AccuracyPoint) -> tuple[tuple[str, Scalar], ...]:
     """Designs compete only on the same task."""
     formats = [(name, point.design.knobs.get(name, "none")) for name in ("a", "b", "acc", "scale")]
-    task = [
+    task: list[tuple[str, Scalar]] = [
         (name, point.axes[name])
         for name in ("application", "workload", "k", "exponent")
         if name in point.axes
@@ -303,8 +303,8 @@ def make_plan(file: StudyFile) -> Plan:
     if file.cost:
         if (fronts := len(set(map(front_of, accuracy)))) > MOST_FRONTS:
             raise mmalab.Error(
-                f"{file.path}: [cost]: each choice of formats, workload, k and schedule has its own "
-                f"Pareto front; {fronts:,} are more than the limit of {MOST_FRONTS}"
+                f"{file.path}: [cost]: each choice of formats, workload, k and schedule has its "
+                f"own Pareto front; {fronts:,} are more than the limit of {MOST_FRONTS}"
             )
         if not any(
             file.cost.metric in APPLICATIONS[str(p.axes["application"])].metrics for p in accuracy

@@ -95,7 +95,8 @@ def _refactor(design: Design, dots: Dots, order: Integers, coin: Integers) -> Do
 @np.errstate(over="ignore")
 def _same_product(design: Design, first: Dots, second: Dots, results: list[Reals]) -> Flags:
     same: Flags = first.a[:, 0] * first.b[:, 0] == second.a[:, 0] * second.b[:, 0]
-    return same & (first.a[:, 0] != second.a[:, 0]) & design.a.is_normal(first.a[:, 0])
+    same &= (first.a[:, 0] != second.a[:, 0]) & design.a.is_normal(first.a[:, 0])
+    return same
 
 
 def _negate(design: Design, dots: Dots, order: Integers, coin: Integers) -> Dots:

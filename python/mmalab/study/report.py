@@ -37,6 +37,7 @@ _METRIC_TABLES = {
         "flushes",
         "zeroed",
         "clipped_inputs",
+        "flushed_inputs",
         "crt_failures",
         "condition",
     ),
@@ -121,7 +122,7 @@ def _growth(document: Document) -> list[str]:
     return [
         _note(
             "The exponent p of the fit ",
-            tag("i", "constant × K", tag("sup", "p")),
+            tag("i", "constant · K", tag("sup", "p")),
             ". Errors that add at random give about 0.5, and errors of one sign about 1.",
         ),
         _metric_table(document["growth"], GROWING, as_exponents=True),
@@ -233,8 +234,8 @@ def _cost(document: Document, drawings: Sequence[Drawing]) -> list[str]:
     parts: list[str] = [
         _note(
             f"Transistors and depth are estimates by {document['cost'][0]['synthesiser']} for "
-            "mmalab's RTL, not for a vendor's silicon. A GPU that lacks the formats is marked by its datapath for formats as wide. "
-            "A design with overflows is left off the front."
+            "mmalab's RTL, not for a vendor's silicon. A GPU that lacks the formats is marked by "
+            "its datapath for formats as wide. A design with overflows is left off the front."
         )
     ]
     for front, drawing in zip(document["pareto"], drawings, strict=True):
@@ -311,7 +312,7 @@ def _method(document: Document) -> list[str]:
 
 
 def report_html(document: Document, charts: Sequence[Drawing], fronts: Sequence[Drawing]) -> str:
-    candidates = {
+    candidates: dict[str, list[str]] = {
         "Plots": [_note("Bars are 95 % confidence intervals."), *map(_figure, charts)],
         "Accuracy against cost": _cost(document, fronts),
         "Properties": _properties(document),

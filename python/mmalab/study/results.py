@@ -91,7 +91,8 @@ def _pareto(plan: Plan, results: Results, costs: dict[str, Row], metric: str) ->
 def document(plan: Plan, results: Results) -> Document:
     """It holds no time, path or host, so that equal studies give equal bytes."""
     file = plan.file
-    accuracy, properties, kappa, costs = [], [], [], {}
+    accuracy: list[Row] = []
+    properties, kappa, costs = [], [], {}
     for number, point in enumerate(plan.points, 1):
         head: Row = {"point": number, "design": point.design.id}
         if isinstance(point, AccuracyPoint):

@@ -62,7 +62,8 @@ def _split_mix(key: int, first: int, count: int) -> Words:
     x = np.arange(first + 1, first + count + 1, dtype=np.uint64) * _GOLDEN_GAMMA + np.uint64(key)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return x ^ (x >> np.uint64(31))
+    words: Words = x ^ (x >> np.uint64(31))
+    return words
 
 
 class Stream:

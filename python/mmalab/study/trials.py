@@ -45,7 +45,7 @@ class Encoding:
 class Operand:
     codes: mmalab.Encoded
     scales: mmalab.Encoded | None
-    clipped: int
+    report: mmalab.Report  # of the rounding into the format
 
 
 @dataclass(frozen=True)
@@ -73,12 +73,12 @@ def _encoded(
     """The operand, and the values that it stands for."""
     if scale == "none":
         converted = mmalab.convert(values, format, overflow="sat-finite")
-        return Operand(converted, None, converted.report.overflowed), reals(converted)
+        return Operand(converted, None, converted.report), reals(converted)
     # The factor of a whole tensor, as in NVFP4, is outside the unit, and so is left out.
     blocks = mmalab.quantise(values, format, scale, axis=axis)
     lanes = np.arange(values.shape[axis]) // int(scale.split("/")[1])
     scaled = reals(blocks.elements) * np.take(reals(blocks.scales), lanes, axis)
-    return Operand(blocks.elements, blocks.scales, blocks.report.overflowed), scaled
+    return Operand(blocks.elements, blocks.scales, blocks.report), scaled
 
 
 def _trial(sample: Sample, encoding: Encoding, number: int) -> Trial:
