@@ -180,18 +180,20 @@ def _climb(problem: Problem, stream: Stream) -> Iterator[tuple[Words, Words]]:
         size, old = sizes[column], rows[everyone, column]
         stride = (one << stream.below(64, count) % np.uint64(int(sizes.max()).bit_length())) % size
         up, down = old + np.minimum(stride, size - one - old), old - np.minimum(stride, old)
-        moves = [any_indices(count) % size, up, down, size - one - old]  # the last flips a sign
-        rows[everyone, column] = np.choose(stream.between(0, 3, count), moves)
-        # Errors add up when lanes are alike, so copy one lane to some or all of the others.
-        source = stream.between(0, k - 1, count, 1)
-        copied = stream.uniform(count, k) < np.choose(
-            stream.between(0, 3, count, 1), [0, 0, 1 / k, 0.9]
-        )
+        ends = stride, size - one - stride
+        moves = [any_indices(count) % size, up, down, *ends, size - one - old]  # that flips a sign
+        rows[everyone, column] = np.choose(stream.between(0, len(moves) - 1, count), moves)
+        # Errors add up when lanes are alike, so copy the changed lane to some or all of the others.
+        source = (column % k)[:, None]
+        chance = np.choose(stream.between(0, 3, count, 1), [0, 1 / k, 1, 1])
+        copied = stream.uniform(count, k) < chance
+        copied[:, 0] = False  # one lane must be free to set the window
         for lanes in (rows[:, :k], rows[:, k:-1]):
             lanes[:] = np.where(copied, np.take_along_axis(lanes, source, 1), lanes)
         return rows
 
     rows = any_indices(count, sizes.size) % sizes
+    rows[::2, [0, k]] = sizes[[0, k]] - one  # half start beside the largest product
     distances = problem.distances(rows)
     yield rows, distances
     for generation in range(1, problem.subset.budget // count):

@@ -17,6 +17,7 @@ from matplotlib.axes import Axes as Panel
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 
 from .charts import Chart, is_number, label_of, short_name, telling_axes
 from .fields import Scalar, scalar_text
@@ -320,20 +321,25 @@ def _draw_front_panel(
                 color=colour,
                 markerfacecolor=colour if row[flag] else "white",
             )
-    gpus: dict[tuple[float, float], list[str]] = {}
-    for row in rows:
-        if row["gpu"]:
-            gpus.setdefault((row[cost], row["error"]), []).append(_plain(row["gpu"]))
-    for place, names in gpus.items():
-        panel.annotate(
-            ", ".join(dict.fromkeys(names)),
-            place,
-            (5, 4),
-            textcoords="offset points",
-            fontweight="bold",
-            fontsize=8,
-        )
     panel.margins(0.1)
+
+
+def _name_gpus(panel: Panel, rows: list[Row], cost: str) -> None:
+    """Each name takes the first height beside its star that no other name has taken."""
+    gpus: dict[tuple[float, float], dict[str, None]] = {}
+    for row in (row for row in rows if row["gpu"]):
+        gpus.setdefault((row[cost], row["error"]), {})[row["gpu"]] = None
+    panel.autoscale_view()
+    taken: list[Bbox] = []
+    for place, names in sorted(gpus.items()):
+        label = panel.annotate(
+            ", ".join(names), place, (0, 0), textcoords="offset points", weight="bold", size=8
+        )
+        for height in (5, -11, 14, -20, 23):
+            label.set_position((4, height))
+            if not (box := label.get_window_extent()).count_overlaps(taken):
+                break
+        taken.append(box)
 
 
 def draw_front(name: str, front: Row) -> Drawing:
@@ -371,6 +377,8 @@ def draw_front(name: str, front: Row) -> Drawing:
                     )
             _set_value_axis(panel, False, "log", [row["error"] for row in rows])
             panel.set_xlabel(title)
+        for panel, (cost, _, _) in zip(panels, costs, strict=True):
+            _name_gpus(panel, rows, cost)
         panels[0].set_ylabel(METRICS[front["points"][0]["metric"]].title)
         styles: dict[str, dict[str, Any]] = {
             label or "swept design": {"color": colour, "marker": "o", "linestyle": ""}
