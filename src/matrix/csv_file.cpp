@@ -206,12 +206,15 @@ class CsvReader {
     const Cells cells = split_cells(line, separator_);
     const std::size_t width = cells.size() - std::min(skipped_, cells.size());
     const std::size_t empty_columns = skipped_ - (has_labels_ ? 1 : 0);
-    for (std::size_t i = skipped_; i < cells.size(); ++i)
+    for (std::size_t i = skipped_; i < cells.size(); ++i) {
       take_number(number_in(cells, i), cells[i]);
+    }
     if (rows_ == 0) width_ = width;
-    if (width != width_ || leading_empty_cells(cells) < empty_columns) {
+    if (const std::size_t empty = leading_empty_cells(cells); empty < empty_columns) {
+      throw Error("cell ", empty + 1, " is empty in the rows above this one; write 0 or nan there");
+    }
+    if (width != width_) {
       throw Error("this row has ", cells.size(), " cells where the first has ", skipped_ + width_,
-                  ", or they are in other columns",
                   separator_ == ',' ? "; decimal commas need semicolons between the cells" : "");
     }
     if (has_word_labels_ && !is_word(cells[empty_columns])) {

@@ -69,7 +69,8 @@ class Product {
                   const Heartbeat& heartbeat);
   Array batched(const Array& array) const;
   void point_at(std::size_t batch, GemmProblem& target) const;
-  // A batch of 1 x 1 results fills the SIMD lanes only side by side. False if the schedule needs more.
+  // A batch of 1 x 1 results fills the SIMD lanes only side by side. False if the schedule needs
+  // more.
   bool run_as_dots(ArrayBuilder& d, std::size_t batches, const GemmOptions& options) const;
 
   Unit unit_;

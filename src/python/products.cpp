@@ -24,7 +24,8 @@ Operands as_dots(Operands operands) {
   };
   as_row(operands.a);
   as_row(operands.b);
-  for (auto* other : {&operands.scale_a, &operands.scale_b, &operands.factor_a, &operands.factor_b}) {
+  for (auto* other :
+       {&operands.scale_a, &operands.scale_b, &operands.factor_a, &operands.factor_b}) {
     if (*other) as_row(**other);
   }
   if (operands.c) {

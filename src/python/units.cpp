@@ -90,8 +90,9 @@ void bind_format(nb::module_& module) {
       .def_prop_ro("is_integer", &Format::is_integer)
       .def_prop_ro("largest",
                    [](const Format& self) {
-                     return to_double(self, self.is_integer() ? low_bits(~self.sign_mask(), self.bits())
-                                                              : self.code_of(false, self.max_finite_magnitude()));
+                     return to_double(self, self.is_integer()
+                                                ? low_bits(~self.sign_mask(), self.bits())
+                                                : self.code_of(false, self.max_finite_magnitude()));
                    })
       .def_prop_ro("has_nan", &Format::has_nan)
       .def_prop_ro("precision",

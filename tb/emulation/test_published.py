@@ -2,11 +2,10 @@
 
 import dataclasses
 
+import mmalab
 import pytest
 from oracles import multiword_by_steps
 from published import SIZES, Experiment, experiments_in, rows_of
-
-import mmalab
 
 # docs/emulation.md has what is known of these.
 DIFFERING_FILES = {"e5m2-4-mi300x", "e5m2-6-mi300x"}

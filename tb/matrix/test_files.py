@@ -25,7 +25,16 @@ def read(run, tmp_path):
         np.save(tmp_path / "eye.npy", np.eye(columns))
         options = options or ("--in", "fp64")
         result = run(
-            "gemm", name, "eye.npy", "--arch", "h100", *options, "-o", "-", cwd=tmp_path, status=status
+            "gemm",
+            name,
+            "eye.npy",
+            "--arch",
+            "h100",
+            *options,
+            "-o",
+            "-",
+            cwd=tmp_path,
+            status=status,
         )
         if status:
             assert result.stdout == ""
@@ -50,7 +59,9 @@ def tensors(header, data=b""):
     return struct.pack("<Q", len(text)) + text + data
 
 
-@pytest.mark.parametrize("dtype", ["<f2", ">f2", "<f4", ">f4", "<f8", ">f8", "i1", ">i2", "<i4", ">i8"])
+@pytest.mark.parametrize(
+    "dtype", ["<f2", ">f2", "<f4", ">f4", "<f8", ">f8", "i1", ">i2", "<i4", ">i8"]
+)
 @pytest.mark.parametrize("order", "CF")
 def test_npy_in_any_order_and_byte_order(read, dtype, order):
     np.testing.assert_array_equal(read("a.npy", npy(np.array(4 * M, dtype, order=order))), 4 * M)
@@ -63,7 +74,11 @@ def test_later_npy_versions(read, version):
 
 @pytest.mark.parametrize(
     ("dtype", "name"),
-    [(ml_dtypes.bfloat16, "bf16"), (ml_dtypes.float8_e4m3fn, "e4m3"), (ml_dtypes.float8_e5m2, "e5m2")],
+    [
+        (ml_dtypes.bfloat16, "bf16"),
+        (ml_dtypes.float8_e4m3fn, "e4m3"),
+        (ml_dtypes.float8_e5m2, "e5m2"),
+    ],
 )
 def test_narrow_types_as_codes_and_as_tensors(read, tmp_path, dtype, name):
     narrow = M.astype(dtype)
@@ -165,7 +180,9 @@ def header(shape, descr="<f8"):
 
 
 def tensor(**changes):
-    return tensors({"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4], **changes}}, bytes(4))
+    return tensors(
+        {"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4], **changes}}, bytes(4)
+    )
 
 
 SPARSE = "%%MatrixMarket matrix coordinate real general\n"
@@ -193,6 +210,7 @@ BAD = [
     ("a.safetensors", struct.pack("<Q", 10**5) + b"{" * 10**5, "nested too deeply"),
     ("a.csv", "x,y\n", "no numbers"),
     ("a.csv", "1,2,3\n4,5\n", "a.csv:2: this row has 2 cells where the first has 3"),
+    ("a.csv", ",2,3\n4,5,6\n", "a.csv:2: cell 1 is empty in the rows above"),
     ("a.csv", "1,,3\n4,5,6\n", "a.csv:1: cell 2 is empty"),
     ("a.csv", "1,2,x\n4,5,6\n", "a.csv:1: cell 3, 'x', is not a number"),
     ("a.csv", "l,2,3\n4,5,6\n", "line 1 starts with 'l'"),

@@ -64,7 +64,9 @@ def test_the_result_has_the_type_of_its_format(gemm):
         (("--out", "bf16"), narrow.astype("f4")),
         (("--out", "bf16", "--codes"), narrow.view("u2")),
     ]:
-        np.testing.assert_array_equal(gemm(a, b, "--arch", "h100", *options)[0], expected, strict=True)
+        np.testing.assert_array_equal(
+            gemm(a, b, "--arch", "h100", *options)[0], expected, strict=True
+        )
 
 
 def test_conversion_is_reported_and_can_be_refused(gemm):
@@ -72,7 +74,19 @@ def test_conversion_is_reported_and_can_be_refused(gemm):
     d, notes = gemm(a, one, "--arch", "h100", "--in", "fp16")
     assert list(d[:, 0]) == [1, 1, 0, np.inf, 2.0**-20]
     assert "(rne): of 5 values, 1 rounded, 1 flushed to zero, 1 overflowed; 1 subnormal" in notes
-    d, _ = gemm(a, one, "--arch", "h100", "--in", "fp16", "--round", "rna", "--flush", "--overflow", "sat-finite")
+    d, _ = gemm(
+        a,
+        one,
+        "--arch",
+        "h100",
+        "--in",
+        "fp16",
+        "--round",
+        "rna",
+        "--flush",
+        "--overflow",
+        "sat-finite",
+    )
     assert list(d[:, 0]) == [1, 1 + 2.0**-10, 0, 65504, 0]
     _, notes = gemm(a, one, "--arch", "h100", "--in", "fp16", "--round", "exact", status=2)
     assert "0.npy[1, 0] = 1.00048828125: it is not a value of fp16" in notes
@@ -133,8 +147,23 @@ def test_explain_shows_the_schedule_and_one_chain(run, gemm, tmp_path):
         (("--arch", "h100", "--round", "up"), "--round: 'up' is not one of"),
         (("--arch", "h100", "--scale-a", "missing.npy"), "missing.npy: cannot open"),
         (("--arch", "h100", "--scale-a", "."), "cannot read: Is a directory"),
-        (("--arch", "b200", "--in", "e4m3", "--scale", "ue8m0/32", "--scale-a", np.ones((1, 2))), "laid out as 0.npy"),
-        (("--arch", "b200", "--in", "e4m3", "--scale", "ue8m0/32", "--scale-a", np.full((2, 1), 3)), "not a value of ue8m0"),
+        (
+            ("--arch", "b200", "--in", "e4m3", "--scale", "ue8m0/32", "--scale-a", np.ones((1, 2))),
+            "laid out as 0.npy",
+        ),
+        (
+            (
+                "--arch",
+                "b200",
+                "--in",
+                "e4m3",
+                "--scale",
+                "ue8m0/32",
+                "--scale-a",
+                np.full((2, 1), 3),
+            ),
+            "not a value of ue8m0",
+        ),
     ],
 )
 def test_bad_usage_leaves_the_old_result(gemm, tmp_path, options, cause):

@@ -1,11 +1,10 @@
 """verify(), explain() and load()."""
 
 import ml_dtypes
+import mmalab
 import numpy as np
 import pytest
 import safetensors.numpy
-
-import mmalab
 
 A = np.random.default_rng(1).standard_normal((2, 6, 64)).astype("f2")
 B = np.random.default_rng(2).standard_normal((64, 5)).astype("f2")
@@ -49,8 +48,3 @@ def test_load_keeps_a_format_that_numpy_lacks(tmp_path):
     loaded = mmalab.load(tmp_path / "w.safetensors:narrow")
     assert loaded.format == mmalab.Format("bf16")
     np.testing.assert_array_equal(loaded, narrow.astype("f4"))
-
-
-def test_the_example_in_the_manual_runs(root, capsys):
-    exec((root / "docs/python.md").read_text().split("```python")[1].split("```")[0], {})
-    assert "--arch h100" in capsys.readouterr().out

@@ -4,10 +4,9 @@ import math
 from fractions import Fraction
 
 import ml_dtypes
+import mmalab
 import numpy as np
 import pytest
-
-import mmalab
 
 DTYPES = {
     "fp16": np.float16,

@@ -10,8 +10,9 @@ WITH_TORCH = """
 import numpy as np, torch, mmalab
 torch.manual_seed(0)
 x, w = torch.randn(5, 64, requires_grad=True), torch.randn(3, 64)
-for dtype, name in [(torch.float16, "fp16"), (torch.bfloat16, "bf16"), (torch.float64, "fp64"),
-                    (torch.float8_e4m3fn, "e4m3"), (torch.float8_e5m2, "e5m2"), (torch.int8, "int8")]:
+names = {torch.float16: "fp16", torch.bfloat16: "bf16", torch.float64: "fp64",
+         torch.float8_e4m3fn: "e4m3", torch.float8_e5m2: "e5m2", torch.int8: "int8"}
+for dtype, name in names.items():
     a, b = (4 * x).to(dtype), (4 * w).to(dtype).T
     values = [t.detach().double().numpy() for t in (a, b)]
     expected = mmalab.gemm(*values, arch="h100", inputs=name, input_rounding="exact")

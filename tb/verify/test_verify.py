@@ -18,7 +18,10 @@ class Audit:
         rng = np.random.default_rng(7)
         self.files = ["A matrix.npy", "B.npy", "C.npy"][: 2 + c]
         for name, size in zip(self.files, [(m, k), (k, n), (m, n)], strict=False):
-            np.save(self.folder / name, rng.standard_normal(size).astype("f4" if name == "C.npy" else dtype))
+            np.save(
+                self.folder / name,
+                rng.standard_normal(size).astype("f4" if name == "C.npy" else dtype),
+            )
         self.run("gemm", *self.files, *options, "-o", "D.npy")
         return np.load(self.folder / "D.npy")
 
@@ -132,7 +135,9 @@ def test_nan_bits_and_zero_signs_count(audit):
     audit.claim(np.array([[0x7FFFFFFF], [0]], "u4").view("f4"))
     audit.text("--arch", "h100")
     audit.claim(np.array([[np.nan], [-0.0]], "f4"))
-    assert "2 of 2 elements differ; 1 only in a NaN's bits" in audit.text("--arch", "h100", status=1)
+    assert "2 of 2 elements differ; 1 only in a NaN's bits" in audit.text(
+        "--arch", "h100", status=1
+    )
 
 
 @pytest.mark.parametrize(
@@ -147,7 +152,9 @@ def test_nan_bits_and_zero_signs_count(audit):
 )
 def test_bad_input_is_no_verdict(audit, change, options, cause):
     audit.claim(change(abs(audit.make("--arch", "h100"))))
-    assert cause in audit.run("verify", *audit.files, "--claimed", "D.npy", *options, status=2).stderr
+    assert (
+        cause in audit.run("verify", *audit.files, "--claimed", "D.npy", *options, status=2).stderr
+    )
 
 
 def test_an_empty_claim_is_no_match(audit):
