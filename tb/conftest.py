@@ -1,13 +1,16 @@
-"""Fixtures for the tests that drive the built program."""
+"""Fixtures for the tests that drive the built program and the built Python package."""
 
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("MMALAB_BUILD", ROOT / "build")).resolve()
+sys.path.insert(0, str(BUILD / "python"))
 
 
 def require(present, what):
@@ -40,9 +43,20 @@ def root():
 
 
 @pytest.fixture(scope="session")
+def build():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def package_environment():
+    """For a child Python that imports the same package."""
+    return {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+
+
+@pytest.fixture(scope="session")
 def run():
     """run("list") is `mmalab list`; run.path is the program."""
-    return Program(os.environ.get("MMALAB", str(ROOT / "build/mmalab")))
+    return Program(os.environ.get("MMALAB", str(BUILD / "mmalab")))
 
 
 @pytest.fixture(scope="session")

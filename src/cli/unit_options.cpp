@@ -59,7 +59,10 @@ Design UnitOptions::design() const {
 }
 
 NamedUnit UnitOptions::select() const {
-  return select_unit(design(), request().query);
+  const UnitQuery query = request().query;
+  NamedUnit named = select_unit(design(), query);
+  require_effect(named.unit, query.settings);
+  return named;
 }
 
 }  // namespace mmalab

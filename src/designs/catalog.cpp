@@ -14,7 +14,7 @@ std::span<const EmbeddedFile> example_files();
 namespace {
 
 constexpr std::size_t kLargestDesignFile = 1 << 20;
-constexpr int kMostBases = 16;
+constexpr std::size_t kMostBases = 16;
 
 std::vector<Design> parse_embedded(std::span<const EmbeddedFile> files) {
   std::vector<Design> designs;
@@ -42,12 +42,19 @@ Design builtin_design(const std::string& arch) {
               ", another name that `mmalab list` shows, or a .toml file");
 }
 
-Design load_with_bases(const std::string& arch, const std::filesystem::path& folder, int depth) {
+// `derived` holds the files that lead to this one.
+Design load_with_bases(const std::string& arch, const std::filesystem::path& folder,
+                       std::vector<std::filesystem::path> derived) {
   if (!is_design_path(arch)) return builtin_design(arch);
   const std::filesystem::path path = folder / arch;
+  for (const std::filesystem::path& other : derived) {
+    std::error_code missing;
+    if (equivalent(other, path, missing)) throw Error("the bases form a loop");
+  }
+  if (derived.size() > kMostBases) throw Error("there are more than ", kMostBases, " bases");
+  derived.push_back(path);
   const auto load_base = [&](const std::string& base) {
-    if (depth == kMostBases) throw Error("the bases form a loop, or are more than ", kMostBases);
-    return load_with_bases(base, path.parent_path(), depth + 1);
+    return load_with_bases(base, path.parent_path(), derived);
   };
   Design design =
       parse_design(read_text_file(path.string(), kLargestDesignFile), path.string(), load_base);
@@ -80,7 +87,7 @@ bool is_design_path(std::string_view arch) {
 }
 
 Design load_design(const std::string& arch, const std::filesystem::path& folder) {
-  return load_with_bases(arch, folder, 0);
+  return load_with_bases(arch, folder, {});
 }
 
 }  // namespace mmalab

@@ -15,7 +15,7 @@ std::string evidence_meaning(Evidence evidence) {
     case Evidence::kReported:
       return "results that a paper reports replay bit for bit, second-hand";
     case Evidence::kLiterature:
-      return "follows published models; no result from this unit has been replayed";
+      return "follows published models; no result known to be from this unit has been replayed";
     case Evidence::kNone:
       break;
   }

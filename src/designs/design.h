@@ -40,6 +40,8 @@ struct Design {
   std::string arch;  // what --arch takes to load it again: a built-in name, or an absolute path
   std::vector<std::string> aliases;
   std::string description;
+  // Vendors' spellings that no unit stands for: each is the pieces of text that mark one.
+  std::vector<std::string> unmodelled;
   std::vector<Format> formats;       // its own
   std::vector<UnitFamily> families;  // the first that fits a request serves it
 };

@@ -33,8 +33,8 @@ class DesignReader {
   explicit DesignReader(std::string file) : file_(std::move(file)) {}
 
   Design read(const toml::table& root, const BaseLoader& load_base) {
-    allow_only(root,
-               {"version", "name", "aliases", "description", "base", "format", "all", "unit"});
+    allow_only(root, {"version", "name", "aliases", "description", "unmodelled", "base", "format",
+                      "all", "unit"});
     if (const auto version = value_of<std::int64_t>(root, "version", "an integer");
         version && version != kDesignFileVersion) {
       fail(*root.get("version"), "version ", *version, " is not known; this release reads version ",
@@ -48,6 +48,7 @@ class DesignReader {
     if (const auto arch = text_of(root, "base")) {
       base = at_place(place_of(*root.get("base")), [&] { return load_base(*arch); });
     }
+    design_.unmodelled = list_of(root, "unmodelled", lower_case);
     design_.formats = base.formats;
     if (const toml::node* formats = root.get("format")) {
       for (const auto& [name, node] : table_of(*formats, "format")) read_format(name.str(), node);

@@ -21,10 +21,22 @@ void narrow(Choices& choices, const std::string& wanted, const std::string& inst
   choices = {wanted};
 }
 
+void require_modelled(const Design& design, const std::string& instr) {
+  const auto has_piece = [lower = lower_case(instr)](std::string_view piece) {
+    return lower.find(piece) != std::string::npos;
+  };
+  for (const std::string& marks : design.unmodelled) {
+    if (std::ranges::all_of(split(marks, ' '), has_piece)) {
+      throw NoSuchUnit(instr, " does not run on a matrix unit of ", design.name);
+    }
+  }
+}
+
 // The query as lists of the names that it allows.
 Spelling demands_of(const Design& design, const UnitQuery& query) {
   Spelling demands;
   if (!query.instr.empty()) {
+    require_modelled(design, query.instr);
     demands = parse_spelling(query.instr).value_or(Spelling{.instrs = {lower_case(query.instr)}});
   }
   const auto demand_format = [&](Choices& choices, const std::string& name) {

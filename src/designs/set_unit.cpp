@@ -117,6 +117,7 @@ NamedUnit SetResolver::resolve(const SetHeader& header) {
   Unit unit = with_settings(named.unit, own, design.formats);
   unit = with_settings(unit, operation_of(header, unit.wiring), design.formats);
   unit = with_settings(unit, asked.settings, design.formats);
+  require_effect(unit, asked.settings);
   named = changed_unit(named, settings_between(named.unit, unit), design);
   if (row_formats(named.unit) != held) {
     throw NoSuchUnit("the knobs set give the unit other formats than the set has");
@@ -155,6 +156,14 @@ SetHeader header_for(const NamedUnit& named, const Design& design) {
     }
   }
   return header;
+}
+
+std::string arch_seen_from(const std::string& file, const std::string& arch) {
+  if (file == "-" || !is_design_path(arch)) return arch;
+  std::error_code problem;
+  const auto path = relative(arch, std::filesystem::absolute(file).parent_path(), problem);
+  const bool is_below = !path.empty() && *path.begin() != ".." && is_design_path(path.string());
+  return is_below ? path.string() : arch;
 }
 
 std::string unit_arguments(const NamedUnit& named, const Design& design) {

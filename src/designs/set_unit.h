@@ -38,6 +38,10 @@ class SetResolver {
 // A header, without origin or notes, from which SetResolver gives this unit again.
 SetHeader header_for(const NamedUnit& named, const Design& design);
 
+// For a header written to `file`: a design file in or below that folder gets a relative path, so
+// that the two can move together.
+std::string arch_seen_from(const std::string& file, const std::string& arch);
+
 // The UNIT options that select this unit, as words for a shell.
 std::string unit_arguments(const NamedUnit& named, const Design& design);
 

@@ -1,6 +1,7 @@
 #include "designs/spelling.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 
 namespace mmalab {
@@ -12,6 +13,11 @@ const Words kNarrowFormats{"e4m3", "e5m2", "e3m2", "e2m3", "e2m1"};
 
 constexpr std::array<Named<std::string_view>, 4> kPtxRoundings{
     {{"rn", "rne"}, {"rz", "rz"}, {"rm", "rd"}, {"rp", "ru"}}};
+
+int checked_depth(int depth) {
+  if (depth > 0 && std::has_single_bit(static_cast<unsigned>(depth))) return depth;
+  throw Error("no instruction has a depth of ", depth);
+}
 
 // The dot-separated parts of a PTX spelling, sorted by what they say.
 struct PtxParts {
@@ -36,8 +42,8 @@ void read_ptx_part(const std::string& part, PtxParts& parts) {
     return;
   }
   if (std::sscanf(part.c_str(), "m%3dn%3dk%3d%n", &rows, &columns, &depth, &used) == 3 &&
-      used == static_cast<int>(part.size()) && depth > 0) {
-    parts.k = depth;
+      used == static_cast<int>(part.size())) {
+    parts.k = checked_depth(depth);
   } else if (part.starts_with("kind::")) {
     parts.kind = part.substr(6);
   } else if (part == "block_scale") {
@@ -126,8 +132,7 @@ Spelling parse_mfma(std::string text) {
   int columns = 0;
   int depth = 0;
   int used = 0;
-  if (std::sscanf(text.c_str(), "%3s_%3dx%3dx%3d%n", acc, &rows, &columns, &depth, &used) != 4 ||
-      depth < 1) {
+  if (std::sscanf(text.c_str(), "%3s_%3dx%3dx%3d%n", acc, &rows, &columns, &depth, &used) != 4) {
     throw Error("it needs the type of D and a shape, as in v_mfma_f32_32x32x8_f16");
   }
   // CDNA 1 and 2 put no underscore before the type. Their bf16 is the legacy form, unless _1k.
@@ -144,7 +149,7 @@ Spelling parse_mfma(std::string text) {
   spelling.a = types.front();
   spelling.b = types.back();
   spelling.acc = {format_named(acc).name};
-  spelling.k = depth;
+  spelling.k = checked_depth(depth);
   return spelling;
 }
 
@@ -153,6 +158,11 @@ Spelling parse_mfma(std::string text) {
 std::optional<Spelling> parse_spelling(std::string_view text) {
   const std::string lower = lower_case(text);
   return at_place({"instruction " + quoted_text(text)}, [&]() -> std::optional<Spelling> {
+    if (lower.starts_with("wmma.")) {
+      throw Error(
+          "the compiler turns wmma into mma instructions of a depth that it chooses; give "
+          "--instr mma, and --set k= with that depth");
+    }
     for (const std::string_view prefix : {"mma.", "wgmma.", "tcgen05."}) {
       if (lower.starts_with(prefix)) return parse_ptx(lower);
     }

@@ -90,6 +90,22 @@ std::vector<Setting> settings_between(const Unit& from, const Unit& to) {
   return settings;
 }
 
+void require_effect(const Unit& unit, std::span<const Setting> settings) {
+  const bool adds_c_after = unit.c_place == CPlace::kAfterProducts;
+  const bool is_random = is_stochastic(unit.rounding) ||
+                         (adds_c_after && is_stochastic(unit.c_rounding.value_or(unit.rounding)));
+  for (const Setting& setting : settings) {
+    const auto refuse_if = [&](const char* knob, bool is_idle, const char* reason) {
+      if (setting.knob != knob || !is_idle) return;
+      at_place(setting.place, [&] { throw Error(knob, " has no effect ", reason); });
+    };
+    refuse_if("c_rounding", unit.c_rounding && !adds_c_after, "without c_place=after");
+    refuse_if("random_bits", !is_random, "without a stochastic rounding");
+    refuse_if("align_rounding", !unit.fraction_bits, "on an exact alignment");
+    refuse_if("keep", unit.keep > unit.acc.frac_bits, "beyond the accumulator's fraction bits");
+  }
+}
+
 BlockScale parse_scale(std::string_view text, std::span<const Format> custom) {
   constexpr std::uint64_t kLongestScaleBlock = 1 << 20;
   const auto parts = split(text, '/');

@@ -47,6 +47,9 @@ Unit with_settings(Unit unit, std::span<const Setting> settings,
 std::vector<Setting> settings_between(const Unit& from, const Unit& to);
 
 // FORMAT/LANES.
+// Throws Error for a setting that the unit's other knobs leave without any effect.
+void require_effect(const Unit& unit, std::span<const Setting> settings);
+
 BlockScale parse_scale(std::string_view text, std::span<const Format> custom = {});
 std::string scale_text(const BlockScale& scale);
 

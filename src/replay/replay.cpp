@@ -18,6 +18,10 @@ class Replay {
       throw Error("no vector was replayed: every set was skipped, as ", set.header.place.text(),
                   ": ", set.skip_reason);
     }
+    const UnitQuery& query = plan_.request.query;
+    for (const std::string& name : {query.a, query.b, query.acc}) {
+      if (!name.empty()) at_place({"no vector was replayed"}, [&] { format_named(name); });
+    }
     throw Error("no vector was replayed: no set has the formats asked for");
   }
 

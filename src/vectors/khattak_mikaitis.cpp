@@ -24,16 +24,21 @@ std::optional<CaptureName> capture_name(const fs::path& file) {
   if (lower_case(file.extension().string()) != ".txt" || stem.find('_') != 1 || last < 3) {
     return std::nullopt;
   }
-  return CaptureName{stem.substr(0, 1), stem.substr(2, last - 2), stem.substr(last + 1)};
+  std::string gpu = stem.substr(2, last - 2);
+  std::erase_if(gpu, [](char c) { return c == '_' || c == '-'; });
+  return CaptureName{stem.substr(0, 1), gpu, stem.substr(last + 1)};
 }
 
 std::string file_beside(const fs::path& d_file, const std::string& role, const std::string& gpu) {
+  const fs::path folder = fs::absolute(d_file).parent_path();
   std::vector<std::string> found;
-  for (const auto& entry : fs::directory_iterator(fs::absolute(d_file).parent_path())) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
     const auto name = capture_name(entry.path());
     if (name && name->role == role && name->gpu == gpu && find_format(name->format) &&
         (role != "c" || name->format == "fp32")) {
       found.push_back((d_file.parent_path() / entry.path().filename()).string());
+      // Among several, the folder's name decides.
+      if (name->format == lower_case(folder.filename().string())) return found.back();
     }
   }
   if (found.size() == 1) return found.front();
@@ -57,8 +62,8 @@ class KhattakMikaitisReader : public VectorSource {
     header_.acc = name.format;
     header_.origin = "capture";
     // The files do not say so, but on Hopper fp8 into fp32 ran as wgmma, and without its c.
-    c_is_zero_ = (name.gpu == "h100" || name.gpu == "h200") && name.format == "fp32" &&
-                 format_named(header_.a).bits() == 8;
+    c_is_zero_ = (name.gpu == "h100" || name.gpu.ends_with("h200") || name.gpu == "hopper") &&
+                 name.format == "fp32" && format_named(header_.a).bits() == 8;
     header_.instr = c_is_zero_ ? "wgmma" : "mma";
   }
 

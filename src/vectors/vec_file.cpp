@@ -82,7 +82,7 @@ std::optional<std::string_view> VecReader::next_row_text() {
     } else {
       throw Error(lines_.place().text(), ": ", quoted_text(text), " comes before any header; ",
                   "start with a line such as `@ arch=h100 a=fp16 b=fp16 acc=fp32`, and begin ",
-                  "comments with #");
+                  "comments with #. Of Khattak and Mikaitis's files, give the folder or a d file");
     }
   }
   return std::nullopt;

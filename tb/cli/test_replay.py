@@ -169,3 +169,19 @@ def test_every_command_has_help_with_examples(run):
         assert f"mmalab {command}" in run(command, "--help").stdout.split("Examples:")[1]
     assert re.fullmatch(r"mmalab \d+\.\d+\.\d+\n", run("--version").stdout)
     assert "unknown command 'replya'" in run("replya", status=2).stderr
+
+
+@pytest.mark.parametrize("setting", ["c_rounding=ru", "random_bits=8", "keep=40"])
+def test_a_knob_without_effect_is_refused(run, root, setting):
+    for command in (["show"], ["replay", root / "vectors/published.vec"]):
+        error = run(*command, "--arch", "h100", "--set", setting, status=2).stderr
+        assert f"{setting.split('=')[0]} has no effect" in error
+
+
+def test_vectors_move_together_with_their_design(run, tmp_path):
+    folder = tmp_path / "here"
+    folder.mkdir()
+    (folder / "mine.toml").write_text('base = "a100"')
+    run("gen", "--arch", folder / "mine.toml", "--count", 5, "-o", folder / "stimulus.vec")
+    run("eval", folder / "stimulus.vec", "-o", folder / "results.vec")
+    assert "5 of 5" in run("replay", folder.rename(tmp_path / "there") / "results.vec").stdout

@@ -101,14 +101,15 @@ def write_captures(folder, gpu="H200", save=str.encode, **changes):
 
 
 def test_the_upstream_tree_has_more_devices_and_other_files(run, tmp_path):
-    for gpu in ["A2", "H200", "L40S"]:
+    for gpu in ["A2", "H200", "L40S", "RTX_4090"]:
         write_captures(tmp_path / "model_validation" / gpu / "fp16", gpu)
+    (tmp_path / "model_validation/L40S/fp16/a_L40S_bf16.txt").write_text("a stray copy")
     write_captures(tmp_path / ".git" / "H100", "H100")
     (tmp_path / "model_validation/H200/fp16/README.txt").write_text("words")
     (tmp_path / "model_validation/d_notes.txt").write_text("words")
     report = json.loads(run("replay", tmp_path, "--json").stdout)
-    assert report["vectors"] == 12
-    assert [entry["unit"].split()[0] for entry in report["sets"][::2]] == ["a100", "h100", "ada"]
+    assert report["vectors"] == 16
+    assert [entry["unit"].split()[0] for entry in report["sets"][::2]] == ["a100", "h100", "ada", "ada"]
 
 
 @pytest.mark.parametrize("variant", [name for name in SAVED_AS if name != "0x"])

@@ -173,6 +173,12 @@ TEST(Spellings, ClashesAndUnknownPartsAreRefused) {
   EXPECT_THROW(select_unit(a100, {.instr = shape + "f32.e4m3.e4m3.f32"}), NoSuchUnit);
   EXPECT_THROW(select_unit(a100, {.instr = shape + "f32.f16.f16"}), Error);
   EXPECT_THROW(select_unit(a100, {.instr = "v_mfma_f32_32x32x8_f16"}), NoSuchUnit);
+  const std::string emulated = "mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32";
+  EXPECT_THROW(select_unit(a100, {.instr = emulated}), NoSuchUnit);
+  EXPECT_EQ(select_unit(load_design("v100"), {.instr = emulated}).unit.n_fma, 4);
+  EXPECT_THROW(select_unit(load_design("mi100"), {.instr = "v_mfma_f32_32x32x8bf16_1k"}),
+               NoSuchUnit);
+  EXPECT_THROW(select_unit(a100, {.instr = "mma.m16n8k7.row.col.f32.f16.f16.f32"}), Error);
   EXPECT_TRUE(error_of([&] {
                 select_unit(a100, {.instr = "mma.sp.sync"});
               }).ends_with("structured sparsity is not modelled"));

@@ -1,9 +1,7 @@
 """An installed copy, used from outside the checkout."""
 
 import ctypes
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -12,11 +10,6 @@ def call(*command, **options):
     result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
-
-
-@pytest.fixture(scope="module")
-def build(root):
-    return Path(os.environ.get("MMALAB_BUILD", root / "build")).resolve()
 
 
 @pytest.fixture(scope="module")

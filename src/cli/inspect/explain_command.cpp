@@ -73,7 +73,10 @@ int run_explain(const ExplainArguments& arguments) {
       // Variants of one design need headings that tell them apart.
       if (archs.size() > 1 && arch.find(':') != std::string::npos) cases.back().named.design = arch;
     } catch (const NoSuchUnit& error) {
-      if (cases.empty() && &arch == &archs.back()) throw;
+      if (archs.size() == 1) throw;
+      if (cases.empty() && &arch == &archs.back()) {
+        throw Error("none of the ", archs.size(), " designs fits; the last: ", error.what());
+      }
       notes.push_back(concat("left out: ", error.what()));
     }
   }

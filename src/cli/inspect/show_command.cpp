@@ -92,7 +92,7 @@ Json unit_json(const NamedUnit& named) {
 
 int run_show(const ShowArguments& arguments) {
   const Design design = arguments.unit.design();
-  const NamedUnit named = select_unit(design, arguments.unit.request().query);
+  const NamedUnit named = arguments.unit.select();
   if (arguments.json) {
     print_json(unit_json(named));
   } else {

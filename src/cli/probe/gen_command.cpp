@@ -33,6 +33,7 @@ int run_gen(const GenOptions& options) {
                                  parse_depth(options.depth)};
   const NamedUnit named = options.unit.select();
   SetHeader header = header_for(named, options.unit.design());
+  header.arch = arch_seen_from(options.output, header.arch);
   header.notes = {{"kind", options.kind}, {"stimulus_seed", concat(options.seed)}};
   const RowFormats formats = row_formats(named.unit);
 

@@ -26,6 +26,7 @@ std::uint64_t eval_set(VectorSource& source, const SetHeader& header, SetResolve
     throw Error(header.place.text(), ": ", error.what());
   }
   SetHeader result = header_for(named, resolver.design_for(header));
+  result.arch = arch_seen_from(options.output, result.arch);
   result.origin = "model";
   // A capture's notes describe the device's results, which these are not.
   if (header.origin.empty() || header.origin == "model") result.notes = header.notes;

@@ -27,6 +27,7 @@ using TellingRows = std::map<std::string, std::map<std::uint64_t, std::string>>;
 
 struct VectorsPiece {
   std::uint64_t mismatches = 0;
+  std::uint64_t other_nans = 0;  // mismatches in which both results are NaN
   std::string mismatch_rows;
   TellingRows telling;
 };
@@ -56,11 +57,13 @@ class VectorsStep {
     header.notes.emplace_back("stimulus_seed", concat(options_.seed));
     RowFile mismatches(options_.folder / (instruction_.id + ".mismatches.vec"), header);
     StepResult result{model_.has_value()};
+    std::uint64_t other_nans = 0;
     result.results = in_rounds(
         options_, kVectorsPerPiece,
         [this](std::uint64_t first, std::uint64_t count) { return run_piece(first, count); },
         [&](const VectorsPiece& piece) {
           result.mismatches += piece.mismatches;
+          other_nans += piece.other_nans;
           mismatches.write(piece.mismatch_rows);
           keep(piece.telling);
         });
@@ -72,6 +75,8 @@ class VectorsStep {
     if (result.results < options_.count) {
       result.remarks.push_back(concat("out of time: ", options_.count, " vectors were asked for"));
     }
+    if (other_nans > 0)
+      result.remarks.push_back(concat(other_nans, " differ only in a NaN's bits"));
     if (model_) remark_on_rivals(result);
     return result;
   }
@@ -117,7 +122,11 @@ class VectorsStep {
       ++piece.mismatches;
       const std::string remark = "the model gives " + to_hex(expected[i], formats.d.bits());
       piece.mismatch_rows += remarked_row(formats, dots[i], d[i], remark);
-      offer("mismatch", i);
+      // Payloads are the least known part of the model, and must not crowd out other differences.
+      const bool is_other_nan =
+          result_reason(formats.d, d[i]) == "NaN" && result_reason(formats.d, expected[i]) == "NaN";
+      piece.other_nans += is_other_nan ? 1 : 0;
+      offer(is_other_nan ? "another NaN" : "mismatch", i);
     }
     for (const Rival& rival : rivals_) {
       const std::string reason = reason_of(rival);

@@ -2,14 +2,8 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
-
-
-@pytest.fixture(scope="session")
-def build(root):
-    return Path(os.environ.get("MMALAB_BUILD", root / "build"))
 
 
 def on_stand_in(command, device, status, stdin=""):

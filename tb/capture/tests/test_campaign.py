@@ -118,6 +118,11 @@ def test_a_unit_without_a_model_is_captured_all_the_same(campaign, run, tmp_path
     assert vectors > 100 and differ == 0
 
 
+def test_a_campaign_that_runs_out_of_time_says_so(campaign, tmp_path):
+    output = campaign("--only", "m8n8k16.row.col.s32.s8.s8", "--seconds", 2, tmp_path).stdout
+    assert "    out of time" in output and "1 of those ran out of time" in output
+
+
 def test_a_step_that_runs_out_of_time_counts_what_it_did(capture, tmp_path):
     options = ("--count", 10**9, "--seconds", 0, "--threads", 1)
     summary = capture("vectors", "mma_m8n8k16_s32_s8_s8", "-o", tmp_path, *options).stdout

@@ -73,6 +73,9 @@ def test_the_ptx_has_each_form_that_the_host_offers(cuda, capture):
     ptx = next(folder.glob("*.ptx")).read_text()
     issued = re.findall(r"^\s*((?:wgmma\.mma_async|mma)\.sync\S+)", ptx, re.MULTILINE)
     assert sorted(issued) == sorted(spellings(capture, device))
+    order = r"st\.shared.*fence\.proxy\.async.*bar\.sync.*wgmma\.fence.*mma_async.*wait_group"
+    for kernel in ptx.split(".entry"):
+        assert "wgmma.mma_async" not in kernel or re.search(order, kernel, re.DOTALL), kernel[:200]
 
 
 def test_no_device_is_a_clear_error(cuda):
