@@ -50,7 +50,7 @@ class DesignSearch {
       while (!is_over() && !has_escaped(best_.unit)) escape(best_.unit);
     }
     if (!is_over()) try_every_shape();
-    for (int round = 0; !is_over(); ++round) {
+    for (int round = 0; options_.persists && !is_over(); ++round) {
       const Unit leader = leader_of_round(round);
       if (has_escaped(leader)) {
         climb_all(kicked(leader));

@@ -9,6 +9,7 @@ struct FitOptions {
   std::uint64_t seed = 1;
   std::uint64_t most_work = 0;  // see Scoreboard
   std::optional<Unit> start;    // the design to try to mend first
+  bool persists = true;         // goes on when the climb from each shape is stuck
 };
 
 // The design with the fewest mismatches that was found. If it has none, its wiring is the simplest

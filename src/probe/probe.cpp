@@ -44,15 +44,16 @@ class Interrogation {
         design_(plain_unit(givens_)) {}
 
   ProbeResult run() {
-    constexpr int kMostFailedFits = 3;
+    constexpr int kMostFailedFits = 4;
     constexpr int kMostFits = 40;
     report_progress(options_, "feature tests");
     known_ = ask(feature_tests(design_, options_.seed));
     for (int fits = 0, failed = 0; fits < kMostFits && failed < kMostFailedFits; ++fits) {
       report_progress(options_, concat("fitting a design to ", known_.size(), " vectors"));
-      const Scored found = fit_design(givens_, known_,
-                                      {next_seed(), kWorkPerFit * options_.effort,
-                                       fits == 0 ? std::nullopt : std::optional(design_)});
+      // Vectors aimed at a first near miss are worth more than a longer search without them.
+      FitOptions fit{next_seed(), kWorkPerFit * options_.effort, std::nullopt, fits > 0};
+      if (fits > 0) fit.start = design_;
+      const Scored found = fit_design(givens_, known_, fit);
       design_ = found.unit;
       result_.checked = 0;
       const bool passes = passes_fresh(kFirstCheck, true);

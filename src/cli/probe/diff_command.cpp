@@ -36,25 +36,10 @@ struct Arena {
   std::vector<Dot> dots;
 };
 
-Contestant read_contestant(const std::string& text, UnitQuery query) {
-  // A path may have colons of its own.
-  const std::size_t suffix = text.rfind(".toml");
-  const std::size_t colon = text.find(':', suffix == std::string::npos ? 0 : suffix);
-  const Design design = load_design(text.substr(0, colon));
-  if (colon != std::string::npos) {
-    for (const std::string_view part : split(std::string_view(text).substr(colon + 1), ':')) {
-      if (part.empty()) throw Error("a design is written as ARCH[:INSTR][:KNOB=VALUE]...");
-      if (part.find('=') == std::string_view::npos) {
-        query.instr = part;
-        continue;
-      }
-      const Setting setting = parse_setting(part);
-      std::erase_if(query.settings, [&](const Setting& other) {
-        return other.knob == setting.knob && !other.place.file.empty();
-      });
-      query.settings.push_back(setting);
-    }
-  }
+Contestant read_contestant(const std::string& text, const UnitOptions& shared) {
+  const UnitOptions options = shared.for_design(text);
+  const Design design = options.design();
+  const UnitQuery query = options.request().query;
   Contestant contestant{text, {select_unit(design, query)}};
   const auto or_own = [](const std::string& asked, const std::string& own) {
     return asked.empty() ? own : asked;
@@ -240,12 +225,11 @@ int run_diff(const DiffOptions& options) {
   if (names.size() < 2 || names.size() > kMostDesigns) {
     throw Error("give from 2 to ", kMostDesigns, " designs, as in `mmalab diff a100 h100`");
   }
-  const UnitQuery query = options.unit.request().query;
   std::vector<Contestant> contestants;
   contestants.reserve(names.size());
   for (const std::string& name : names) {
     contestants.push_back(at_place({name.find(':') == std::string::npos ? "" : name},
-                                   [&] { return read_contestant(name, query); }));
+                                   [&] { return read_contestant(name, options.unit); }));
   }
   if (options.output == "-") throw Error("the report takes standard output; give -o a file");
   std::optional<OutputFile> output;
