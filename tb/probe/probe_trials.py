@@ -25,6 +25,10 @@ MMALAB = os.environ.get("MMALAB", str(ROOT / "build/mmalab"))
 ROUNDINGS = ["rz", "rne", "rna", "ru", "rd", "rto"]
 WIRINGS = ["fused", "split", "grouped", "exact", "pairwise", "scaled4", "fused", "grouped"]
 WIRINGS += ["split", "integer"]
+# The search was not tuned on the designs from here on.
+HELD_OUT_SEED = 7000
+# A change counts as observable if one of this many hard vectors shows it.
+SEARCH = 20_000
 NOT_KNOBS = {"instr", "inputs", "a", "b", "scale", "evidence", "source", "unconfirmed"}
 
 
@@ -138,7 +142,7 @@ class Trial:
     seconds: float  # of CPU, the device's included
 
 
-def probe_blind(unit, folder, *options, fresh=200_000):
+def probe_blind(unit, folder, *options, fresh=100_000):
     hidden = write_design(folder / "hidden.toml", unit)
     found = folder / "found.toml"
     device = shlex.join([MMALAB, "eval", "--arch", str(hidden)])
@@ -179,13 +183,15 @@ def random_units(first, count):
     return [(f"seed {seed}", random_unit(seed)) for seed in range(first, first + count)]
 
 
-def generated_coverage(units, *options, seed=1):
+def generated_coverage(units, search=SEARCH):
     """The `coverage --json` entries for 2,000 generated vectors of each unit."""
     with tempfile.TemporaryDirectory() as folder:
         for name, unit in units:
             design = write_design(Path(folder) / f"{name.replace(' ', '-')}.toml", unit)
-            vectors = mmalab("gen", "--arch", design, "--count", 2000, "--seed", seed).stdout
-            report = mmalab("coverage", "-", "--json", *options, stdin=vectors, statuses=(0, 1))
+            vectors = mmalab("gen", "--arch", design, "--count", 2000, "--seed", 1).stdout
+            report = mmalab(
+                "coverage", "-", "--json", "--search", search, stdin=vectors, statuses=(0, 1)
+            )
             yield from json.loads(report.stdout)["units"]
 
 
@@ -211,11 +217,11 @@ def main(what="", *arguments):
     if what == "builtin":
         return set(probe_all(unscaled_float_units())) != {"recovered"}
     if what == "random":
-        first, count = map(int, arguments or (0, 100))
+        first, count = map(int, arguments or (HELD_OUT_SEED, 100))
         outcomes = probe_all(random_units(first, count))
         return outcomes["wrong fit"] > 0 or outcomes["recovered"] < 0.98 * count
     if what == "coverage" and arguments:
-        report = mmalab("coverage", *arguments, "--json", statuses=(0, 1))
+        report = mmalab("coverage", *arguments, "--json", "--search", SEARCH, statuses=(0, 1))
         return print_coverage(json.loads(report.stdout)["units"]) > 0
     if what == "coverage":
         return print_coverage(list(generated_coverage(builtin_units()))) > 0

@@ -1,0 +1,2 @@
+mmalab_gtest(stimulus mmalab_stimulus)
+mmalab_pytest(stimulus)
