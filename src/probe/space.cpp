@@ -274,6 +274,16 @@ Move window_move(const Unit& unit) {
     changed.normalise_products = !changed.normalise_products;
     move.push_back(changed);
   }
+  // With the wrong rounding, a window that is far too wide scores better than the right one.
+  constexpr int kNarrowWindow = 8;
+  for (int bits = kNarrowWindow; bits < std::min(*unit.fraction_bits - 2, kWideWindow); ++bits) {
+    for (const Rounding mode : {Rounding::kToOdd, Rounding::kDown, Rounding::kNearestEven}) {
+      Unit& changed = move.emplace_back(unit);
+      changed.fraction_bits = bits;
+      changed.sticky = mode == Rounding::kToOdd;
+      changed.align_rounding = changed.sticky ? Rounding::kTowardZero : mode;
+    }
+  }
   return move;
 }
 

@@ -19,6 +19,16 @@ std::string groups_text(const Unit& unit) {
   return join(groups, " / ");
 }
 
+StimulusKind kind_aimed_at(const std::string& knob) {
+  using enum StimulusKind;
+  if (knob == "exponent_floor") return kFloor;
+  if (knob == "carry_bits") return kCarry;
+  if (knob == "signed_zero") return kZero;
+  if (knob.starts_with("flush_")) return kSubnormal;
+  if (knob.ends_with("overflow")) return kOverflow;
+  return knob.ends_with("_bits") || knob == "c_drop" ? kEdge : kHard;
+}
+
 class Survey {
  public:
   Survey(const Unit& design, const Observations& observations, std::uint64_t hunt,
@@ -29,9 +39,11 @@ class Survey {
     KnobFinding finding{"wiring", name_in(kWiringNames, design_.wiring)};
     for (const auto& wiring : kWiringNames) {
       if (wiring.value == design_.wiring) continue;
-      if (const auto unit = in_wiring(design_, wiring.value)) {
-        judge(finding, std::string(wiring.name), *unit);
-      }
+      const auto unit = in_wiring(design_, wiring.value);
+      if (!unit) continue;
+      // A split with one pass is the fused wiring under another name.
+      const bool is_renamed = design_.wiring == Wiring::kFused && unit->wiring == Wiring::kSplit;
+      if (!is_renamed) judge(finding, std::string(wiring.name), *unit);
     }
     return finding;
   }
@@ -87,11 +99,7 @@ class Survey {
     if (const auto index = observations_.first_mismatch(unit)) {
       return Rival{value, unit, observations_.dots()[*index], observations_[*index]};
     }
-    const StimulusKind aimed = knob == "exponent_floor"                      ? StimulusKind::kFloor
-                               : knob == "carry_bits"                        ? StimulusKind::kCarry
-                               : knob.ends_with("_bits") || knob == "c_drop" ? StimulusKind::kEdge
-                                                                             : StimulusKind::kHard;
-    for (const StimulusKind kind : {aimed, StimulusKind::kHard}) {
+    for (const StimulusKind kind : {kind_aimed_at(knob), StimulusKind::kHard}) {
       if (auto dot =
               find_difference(design_, unit, {random_at(seed_, ++hunts_), hunt_ / 2, kind})) {
         return Rival{value, unit, std::move(*dot)};

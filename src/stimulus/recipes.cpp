@@ -148,6 +148,7 @@ class Recipes {
 
   // Subnormal operands, or products and results around the accumulator's least normal value.
   void subnormal() {
+    if (random_.one_in(8)) return cancel_to_last_place();
     if (random_.one_in(6)) {
       builder_.add_c(any_term(least_normal_ - random_.between(1, result_bits_ + 1)));
       return;
@@ -310,6 +311,16 @@ class Recipes {
       const int offset = random_.one_in(4) ? -1 : 0;  // for a sum just under a power of two
       builder_.add({half + offset, random_.one_in(2)});
     }
+  }
+
+  // A small product and a c just short of its negative: a subnormal sum of normal terms.
+  void cancel_to_last_place() {
+    const int least =
+        random_.one_in(2) ? products_.low : normal_range(unit_.a).low + normal_range(unit_.b).low;
+    builder_.add_product(plain_term(std::max(least, least_normal_) + random_.between(0, 1)));
+    builder_.cancel_with_c();
+    Code& c = builder_.dot().c;
+    if (exponent_of(unit_.c_format(), c)) c -= Code{1} << unit_.c_format().padding_bits;
   }
 
   // Terms that have bits on both sides of 2^last_bit.

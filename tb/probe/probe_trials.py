@@ -26,7 +26,7 @@ ROUNDINGS = ["rz", "rne", "rna", "ru", "rd", "rto"]
 WIRINGS = ["fused", "split", "grouped", "exact", "pairwise", "scaled4", "fused", "grouped"]
 WIRINGS += ["split", "integer"]
 # The search was not tuned on the designs from here on.
-HELD_OUT_SEED = 7000
+HELD_OUT_SEED = 9000
 # A change counts as observable if one of this many hard vectors shows it.
 SEARCH = 20_000
 NOT_KNOBS = {"instr", "inputs", "a", "b", "scale", "evidence", "source", "unconfirmed"}

@@ -36,6 +36,11 @@ def test_recovers_a_random_design(tmp_path, seed):
     assert recovers(probe_trials.random_unit(seed), tmp_path) == "recovered"
 
 
+def test_sees_flushing_that_only_a_cancellation_with_c_shows(tmp_path):
+    unit = {"wiring": "pairwise", "n_fma": 10, "a": "e3m2", "b": "e3m2", "acc": "fp16"}
+    assert recovers(unit | {"flush_inputs": True, "flush_outputs": True}, tmp_path) == "recovered"
+
+
 @pytest.mark.long
 def test_recovers_every_builtin_unit():
     assert probe_trials.probe_all(BUILTIN) == {"recovered": len(BUILTIN)}

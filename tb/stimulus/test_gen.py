@@ -13,7 +13,7 @@ DESIGNS = [
     "wiring=integer a=int8 b=uint8 acc=int32 n_fma=8",
 ]
 # Users' regression sets rest on these bytes, so a change to a recipe must be meant.
-DIGESTS = ["846013811fd0a178", "e2ed7c22e1ddb93f", "308a28e0715fff92", "04c7b9dccda2b7a2"]
+DIGESTS = ["274405a17b3bc47b", "2a58e5e1a73b7ce6", "ff969911a4750ab0", "bc59b0ca53e6776c"]
 
 
 def rows_of(text):
