@@ -20,7 +20,7 @@ struct WordPair {
 };
 
 Format word_format_for(const Format& operand, const Multiword& method) {
-  const Format format = method.format.value_or(operand);
+  Format format = method.format.value_or(operand);
   if (!format.is_signed || !format.has_zero || bits_per_word(format) < 1) {
     throw Error("words need a format with both signs and a zero, and ", format.name, " is not one");
   }

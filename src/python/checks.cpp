@@ -68,6 +68,7 @@ nb::dict search_designs(const Operands& operands, const Array& claimed,
                         const std::string& schedule, const CheckOptions& options) {
   SearchSpace space{.query = query, .schedule = schedule};
   std::vector<std::shared_ptr<const Design>> designs;
+  designs.reserve(archs.size());
   for (const std::string& arch : archs) {
     designs.push_back(
         std::make_shared<const Design>(space.designs.emplace_back(load_design(arch))));

@@ -21,6 +21,7 @@ std::size_t flat_index(const Shape& index, const Shape& shape) {
 std::string schedule_steps_text(const std::vector<ScheduleStep>& steps, bool shows_all) {
   constexpr std::size_t kShownAtEachEnd = 24;
   std::vector<TextRow> rows;
+  rows.reserve(steps.size());
   std::size_t chains = 0;
   for (const ScheduleStep& step : steps) {
     rows.push_back({step.dot ? concat("chain ", chains++) : step.name, step.text, step.format.name,
