@@ -64,6 +64,11 @@ void ChainRunner::run_panel(const ChainBatch& batch, const Tiling& tiling, const
       const std::size_t at = (j * tiling.down() + i) * kTileSize;
       const TileJob job{a_strips_[i], b_strip_,   panel_,
                         batch.paired, &sums_[at], needs_positions() ? &positions_[at] : nullptr};
+      // The next tile's sums have long left the nearer caches.
+      for (std::size_t next = at + kTileSize; next < std::min(at + 2 * kTileSize, sums_.size());
+           next += kCacheLineBytes / sizeof(Code)) {
+        __builtin_prefetch(&sums_[next]);
+      }
       tiles_.run(job);
       if (tick) tick(depth * job.rows() * b_strip_.lines());
     }

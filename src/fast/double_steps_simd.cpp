@@ -14,7 +14,6 @@ namespace {
 
 // A sum works on this many vectors of one row at once, to hide the adder's latency.
 constexpr int kGroup = 4;
-#define MMALAB_FOR_GROUP(v) HWY_UNROLL(4) for (int v = 0; (v) < kGroup; ++(v))
 
 // Each keeps the sign of a zero, and none raises the inexact flag.
 template <Rounding kMode>
@@ -105,27 +104,27 @@ HWY_INLINE void find_common_weight(const SumStep& step, const DoubleTile& tile, 
                                    Reals (&common)[kGroup]) {
   const int at = row * kTileCols + col;
   const double* a = tile.a.weights + (kPaired ? col : row);
-  MMALAB_FOR_GROUP(v) common[v] = reals(0);
+  MMALAB_FOR(v, kGroup) common[v] = reals(0);
   for (const int lane : step.products) {
     const double* b = tile.b.weights + lane * kTileCols + col;
-    MMALAB_FOR_GROUP(v) {
+    MMALAB_FOR(v, kGroup) {
       common[v] = larger_power(common[v], a_factor<kPaired>(a, lane, v) * load(b + v * kLanes));
     }
   }
   for (const Addend& addend : step.addends) {
     const double* weights = tile.wire_weights(addend.wire) + at;
-    MMALAB_FOR_GROUP(v) common[v] = larger_power(common[v], load(weights + v * kLanes));
+    MMALAB_FOR(v, kGroup) common[v] = larger_power(common[v], load(weights + v * kLanes));
   }
   const Reals floor = reals(step.floor);
   if (step.weighs_result) {
     double* weights = tile.wire_weights(step.result) + at;
     const bool fixed_point = step.fixed_point;
-    MMALAB_FOR_GROUP(v) {
+    MMALAB_FOR(v, kGroup) {
       const Reals weight = fixed_point ? floor : larger_power(common[v], floor);
       store(hn::IfThenZeroElse(common[v] == reals(0), weight), weights + v * kLanes);
     }
   }
-  MMALAB_FOR_GROUP(v) common[v] = larger_power(common[v], floor);
+  MMALAB_FOR(v, kGroup) common[v] = larger_power(common[v], floor);
 }
 
 template <bool kPaired>
@@ -136,19 +135,19 @@ HWY_NOINLINE void add_whole(const SumStep& step, const DoubleTile& given) {
       const int at = row * kTileCols + col;
       Reals sum[kGroup];
       if (step.weighs_result) find_common_weight<kPaired>(step, tile, row, col, sum);
-      MMALAB_FOR_GROUP(v) sum[v] = reals(-0.0);
+      MMALAB_FOR(v, kGroup) sum[v] = reals(-0.0);
       const double* a = tile.a.values + (kPaired ? col : row);
       for (const int lane : step.products) {
         const double* b = tile.b.values + lane * kTileCols + col;
-        MMALAB_FOR_GROUP(v) {
+        MMALAB_FOR(v, kGroup) {
           sum[v] = hn::MulAdd(a_factor<kPaired>(a, lane, v), load(b + v * kLanes), sum[v]);
         }
       }
       for (const Addend& addend : step.addends) {
-        MMALAB_FOR_GROUP(v) sum[v] += load(tile.wire_values(addend.wire) + at + v * kLanes);
+        MMALAB_FOR(v, kGroup) sum[v] += load(tile.wire_values(addend.wire) + at + v * kLanes);
       }
       double* result = tile.wire_values(step.result) + at;
-      MMALAB_FOR_GROUP(v) store(sum[v], result + v * kLanes);
+      MMALAB_FOR(v, kGroup) store(sum[v], result + v * kLanes);
     }
   }
 }
@@ -164,14 +163,14 @@ HWY_NOINLINE void add_aligned(const SumStep& step, const DoubleTile& given) {
       Reals scale[kGroup];
       Reals sum[kGroup];
       find_common_weight<kPaired>(step, tile, row, col, scale);
-      MMALAB_FOR_GROUP(v) {
+      MMALAB_FOR(v, kGroup) {
         scale[v] = divide_powers(window, scale[v]);
         sum[v] = reals(-0.0);
       }
       const double* a = tile.a.values + (kPaired ? col : row);
       for (const int lane : step.products) {
         const double* b = tile.b.values + lane * kTileCols + col;
-        MMALAB_FOR_GROUP(v) {
+        MMALAB_FOR(v, kGroup) {
           const Reals product = a_factor<kPaired>(a, lane, v) * load(b + v * kLanes);
           sum[v] += to_integer<kMode>(product * scale[v]);
         }
@@ -179,24 +178,24 @@ HWY_NOINLINE void add_aligned(const SumStep& step, const DoubleTile& given) {
       for (const Addend& addend : step.addends) {
         const double* values = tile.wire_values(addend.wire) + at;
         Reals term[kGroup];
-        MMALAB_FOR_GROUP(v) term[v] = load(values + v * kLanes) * scale[v];
+        MMALAB_FOR(v, kGroup) term[v] = load(values + v * kLanes) * scale[v];
         if (addend.drop_below != 0) {
           const double* weights = tile.wire_weights(addend.wire) + at;
           const Reals least = reals(addend.drop_below * step.window);
-          MMALAB_FOR_GROUP(v) {
+          MMALAB_FOR(v, kGroup) {
             const auto is_dropped =
                 hn::And(load(weights + v * kLanes) * scale[v] < least, hn::IsFinite(term[v]));
             term[v] = select(is_dropped, sign_of(term[v]), term[v]);
           }
         }
-        MMALAB_FOR_GROUP(v) {
+        MMALAB_FOR(v, kGroup) {
           const Reals kept = to_integer<kMode>(term[v] * reals(addend.kept));
           sum[v] = hn::MulAdd(kept, reals(addend.unkept), sum[v]);
         }
       }
-      if (step.modulus != 0) MMALAB_FOR_GROUP(v) sum[v] = wrap(sum[v], step.modulus);
+      if (step.modulus != 0) MMALAB_FOR(v, kGroup) sum[v] = wrap(sum[v], step.modulus);
       double* result = tile.wire_values(step.result) + at;
-      MMALAB_FOR_GROUP(v) store(sum[v] * divide_powers(reals(1), scale[v]), result + v * kLanes);
+      MMALAB_FOR(v, kGroup) store(sum[v] * divide_powers(reals(1), scale[v]), result + v * kLanes);
     }
   }
 }
@@ -330,7 +329,6 @@ RunDoubleSteps steps_of_target() {
   return run_steps;
 }
 
-#undef MMALAB_FOR_GROUP
 #else
 
 RunDoubleSteps steps_of_target() {

@@ -1,4 +1,4 @@
-// The fastest tier: a `fused` unit in 32-bit lanes, for finite data of moderate size.
+// The fastest tier: a `fused` or `grouped` unit in 32-bit lanes, for finite data of moderate size.
 //
 // The common exponent is a maximum in 16-bit lanes. A product is exact in fp32; multiplying it by a
 // power of two and converting with truncation aligns it; and the sum is a 32-bit integer.
@@ -22,6 +22,14 @@ struct FloatKernel {
   int frac_bits = 0;
   int min_exponent = 0;
   int max_exponent = 0;
+
+  // The rest is for a grouped unit. Lane i of group g is lane g * group_step + i * lane_step.
+  static constexpr int kMostGroups = 8;
+  static constexpr int kMergeBits = 24;
+  int groups = 0;
+  int group_step = 0;
+  int lane_step = 1;
+  int c_drop = 0;
 };
 
 // Nothing if the unit needs more than the kernel has. It must have operand_rules().

@@ -5,6 +5,9 @@
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | \
    HWY_RVV | HWY_PPC8 | HWY_WASM | HWY_WASM_EMU256)
 
+// A loop over a few vectors, unrolled so that they stay in registers.
+#define MMALAB_FOR(i, count) HWY_UNROLL(8) for (int i = 0; (i) < (count); ++(i))
+
 // Whether the target being compiled has the floating-point tiers. They need a fused multiply-add,
 // and rounding to an integer that raises no flag.
 #define MMALAB_FLOAT_TIERS \

@@ -5,7 +5,7 @@
 #define HWY_TARGET_INCLUDE "fast/ieee_kernel_simd.cpp"
 #include "hwy/foreach_target.h"
 // After foreach_target.h, since each target includes it anew.
-#include "fast/double_lanes.h"
+#include "fast/float_lanes.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mmalab::HWY_NAMESPACE {
@@ -13,10 +13,6 @@ namespace {
 #if MMALAB_FLOAT_TIERS
 
 constexpr int kRowVectors = kTileCols / kLanes;
-constexpr hn::Rebind<float, hn::ScalableTag<double>> kHalfFloats;
-constexpr hn::ScalableTag<float> kFloats;
-constexpr int kFloatLanes = hn::MaxLanes(kFloats);
-using Floats = hn::Vec<hn::ScalableTag<float>>;
 
 HWY_INLINE Reals a_at(const DoubleTile& tile, int lane, int row, int col) {
   return tile.paired ? load(tile.a.values + lane * kTileCols + col)

@@ -23,6 +23,33 @@ bool is_held_by(const WireType& type, const Format& format) {
          type.min_exponent - type.frac_bits >= format.min_exponent() - format.frac_bits;
 }
 
+// The kernel has AMD's merge alone, and groups of evenly spaced lanes.
+std::optional<FloatKernel> with_groups(FloatKernel kernel, const Unit& unit) {
+  constexpr int kMergeBits = FloatKernel::kMergeBits;
+  constexpr int kNeverDropped = 255;
+  const auto groups = unit.lanes_of_groups();
+  const std::vector<int>& first = groups.front();
+  kernel.groups = static_cast<int>(groups.size());
+  kernel.group_step = groups.size() > 1 ? groups[1].front() : 0;
+  kernel.lane_step = first.size() > 1 ? first[1] : 1;
+  kernel.c_drop = std::min(unit.c_drop.value_or(kNeverDropped), kNeverDropped);
+  if (unit.merge_bits != kMergeBits || unit.c_bits != kMergeBits || unit.sum_bits != 32 ||
+      unit.normalise_bits != 31 || unit.merge_rounding != Rounding::kDown ||
+      unit.rounding != Rounding::kNearestEven || kernel.frac_bits != kFp32FracBits ||
+      unit.exponent_floor || kernel.window > kMergeBits ||
+      unit.n_fma > 1 << (31 - product_type(unit).int_bits - kMergeBits) ||
+      kernel.groups > FloatKernel::kMostGroups) {
+    return std::nullopt;
+  }
+  for (int group = 0; group < kernel.groups; ++group) {
+    if (groups[group].size() != first.size()) return std::nullopt;
+    for (int i = 0; i < std::ssize(first); ++i) {
+      if (groups[group][i] != group * kernel.group_step + i * kernel.lane_step) return std::nullopt;
+    }
+  }
+  return kernel;
+}
+
 }  // namespace
 
 std::optional<IeeeKernel> ieee_kernel_for(const Unit& unit) {
@@ -55,9 +82,11 @@ std::optional<FloatKernel> float_kernel_for(const Unit& unit) {
   constexpr int kWidestWindow = 26;
   constexpr int kLowestExponent = -99;  // below every term that the kernel accepts
   constexpr int kHighestFloor = 60;
-  if (unit.wiring != Wiring::kFused || !unit.fraction_bits || *unit.fraction_bits > kWidestWindow ||
-      unit.align_rounding != Rounding::kTowardZero || unit.sticky || unit.carry_bits ||
-      unit.normalise_products || unit.c_place != CPlace::kWithProducts || unit.signed_zero ||
+  const bool is_grouped = unit.wiring == Wiring::kGrouped;
+  if ((unit.wiring != Wiring::kFused && !is_grouped) || !unit.fraction_bits ||
+      *unit.fraction_bits > kWidestWindow || unit.align_rounding != Rounding::kTowardZero ||
+      unit.sticky || unit.carry_bits || unit.normalise_products ||
+      unit.c_place != CPlace::kWithProducts || unit.signed_zero ||
       unit.exponent_floor.value_or(0) > kHighestFloor) {
     return std::nullopt;
   }
@@ -73,12 +102,12 @@ std::optional<FloatKernel> float_kernel_for(const Unit& unit) {
                          grid.max_exponent <= 127;
   const bool has_mode =
       unit.rounding == Rounding::kTowardZero || unit.rounding == Rounding::kNearestEven;
-  if (unit.acc.precision() > 24 || product.width() > 24 || product.int_bits > 4 || !(is_fp32 || is_narrow) || !has_mode ||
-      (has_range_rules && !has_fp32_range)) {
+  if (unit.acc.precision() > 24 || product.width() > 24 || product.int_bits > 4 ||
+      !(is_fp32 || is_narrow) || !has_mode || (has_range_rules && !has_fp32_range)) {
     return std::nullopt;
   }
   const int window = *unit.fraction_bits;
-  return FloatKernel{
+  const FloatKernel kernel{
       .lanes = unit.n_fma,
       .window = window,
       .floor = std::max(unit.exponent_floor.value_or(kLowestExponent), kLowestExponent),
@@ -87,6 +116,7 @@ std::optional<FloatKernel> float_kernel_for(const Unit& unit) {
       .frac_bits = grid.frac_bits,
       .min_exponent = grid.min_exponent,
       .max_exponent = grid.max_exponent};
+  return is_grouped ? with_groups(kernel, unit) : kernel;
 }
 
 }  // namespace mmalab

@@ -39,6 +39,14 @@ Matrix Matrix::view(const void* data, int bytes, std::size_t rows, std::size_t c
   return matrix;
 }
 
+void Matrix::assign(std::span<const Code> codes) {
+  // A copy, which the compiler knows that no store changes.
+  Matrix to = view(data_, bytes_, rows_, cols_, row_stride_, col_stride_);
+  for (std::size_t row = 0; row < to.rows_; ++row) {
+    for (std::size_t col = 0; col < to.cols_; ++col) to.set(row, col, codes[row * to.cols_ + col]);
+  }
+}
+
 Matrix Matrix::transposed() const {
   Matrix matrix = *this;
   std::swap(matrix.rows_, matrix.cols_);

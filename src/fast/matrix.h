@@ -42,6 +42,8 @@ class Matrix {
     if (bytes_ == 2) return store<std::uint16_t>(to, code);
     return bytes_ == 1 ? store<std::uint8_t>(to, code) : store<std::uint64_t>(to, code);
   }
+  // Sets every code, row by row.
+  void assign(std::span<const Code> codes);
 
   Matrix transposed() const;
   Matrix part(std::size_t first_row, std::size_t first_col, std::size_t rows,

@@ -16,11 +16,12 @@ inline constexpr int kTileCols = 32;
 inline constexpr int kTileSize = kTileRows * kTileCols;
 // Loops over a strip may run this far past its end.
 inline constexpr int kMostSimdLanes = 16;
+inline constexpr std::size_t kCacheLineBytes = 64;
 
 template <typename Value>
 struct CacheLineAllocator {
   using value_type = Value;
-  static constexpr std::align_val_t kAlignment{64};
+  static constexpr std::align_val_t kAlignment{kCacheLineBytes};
 
   CacheLineAllocator() = default;
   template <typename Other>

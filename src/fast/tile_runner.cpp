@@ -8,6 +8,7 @@
 namespace mmalab {
 namespace {
 
+using TileValues = std::array<double, kTileSize>;
 constexpr std::size_t kTileBytes = kTileSize * sizeof(double);
 
 void clear_inexact_flag() {
@@ -43,14 +44,16 @@ void TileRunner::close(Code* sums) {
 
 void TileRunner::run(const TileJob& job) {
   if (plan_.operands) {
-    std::memcpy(wires_.data(), job.sums, kTileBytes);
+    const std::size_t used = job.rows() * kTileCols;
+    std::memcpy(wires_.data(), job.sums, used * sizeof(double));
+    std::fill(wires_.data() + used, wires_.data() + kTileSize, 0);
     run_on_doubles(job);
-    std::memcpy(job.sums, wires_.data(), kTileBytes);
+    std::memcpy(job.sums, wires_.data(), used * sizeof(double));
     return;
   }
   for (int row = 0; row < job.rows(); ++row) {
     for (int block = 0; block < std::ssize(job.blocks); ++block) {
-      run_row_on_codes(job, block, row, job.sums + row * kTileCols);
+      run_row_on_codes(job, block, row, job.columns(), job.sums + row * kTileCols);
     }
   }
 }
@@ -81,28 +84,34 @@ void TileRunner::run_on_doubles(const TileJob& job) {
   for (; block < blocks; ++block) run_carefully(job, block);
 }
 
-// Leaves the sums as they were unless every operation was exact.
-bool TileRunner::try_programs(const TileJob& job, int first, int end, int first_row, int rows) {
-  const double largest_product = job.a.doubles().largest_weight * job.b.doubles().largest_weight;
-  double* sums = wires_.data() + first_row * kTileCols;
-  std::array<double, kTileSize> saved;
-  std::copy_n(sums, rows * kTileCols, saved.begin());
-  clear_inexact_flag();
-  for (int block = first; block < end; ++block) {
-    const std::size_t index = job.blocks[block].index;
-    const BlockPlan& plan = plan_.block(index);
-    for (int input = 0; input < plan.netlist.random_inputs; ++input) {
-      for (int row = first_row; row < first_row + rows; ++row) {
-        for (int at = row * kTileCols; at < row * kTileCols + job.b.lines(); ++at) {
-          const std::uint64_t bits = random_input(plan_.unit, job.positions[at], index, input);
-          random_doubles_[input * kTileSize + at] = static_cast<std::uint32_t>(bits);
-        }
+void TileRunner::run_program(const TileJob& job, int block, int first_row, int rows) {
+  const std::size_t index = job.blocks[block].index;
+  const BlockPlan& plan = plan_.block(index);
+  for (int input = 0; input < plan.netlist.random_inputs; ++input) {
+    for (int row = first_row; row < first_row + rows; ++row) {
+      for (int at = row * kTileCols; at < row * kTileCols + job.b.lines(); ++at) {
+        const std::uint64_t bits = random_input(plan_.unit, job.positions[at], index, input);
+        random_doubles_[input * kTileSize + at] = static_cast<std::uint32_t>(bits);
       }
     }
-    const bool is_bounded = largest_product <= plan.programs.front().product_limit;
-    run_steps_(is_bounded ? plan.programs.front() : plan.programs.back(),
-               double_tile(job, block, first_row, rows));
   }
+  const bool is_bounded = plan.programs.size() == 1 ||
+                          job.a.doubles().largest_weight * job.b.doubles().largest_weight <=
+                              plan.programs.front().product_limit;
+  run_steps_(is_bounded ? plan.programs.front() : plan.programs.back(),
+             double_tile(job, block, first_row, rows));
+}
+
+// Leaves the sums as they were unless every operation was exact.
+bool TileRunner::try_programs(const TileJob& job, int first, int end, int first_row, int rows) {
+  double* sums = wires_.data() + first_row * kTileCols;
+  TileValues saved;
+  std::copy_n(sums, rows * kTileCols, saved.begin());
+  // Before the flag is cleared, since only the programs may raise it.
+  job.a.doubles();
+  job.b.doubles();
+  clear_inexact_flag();
+  for (int block = first; block < end; ++block) run_program(job, block, first_row, rows);
   if (std::fetestexcept(FE_INEXACT) == 0) {
     counts_.doubles += static_cast<std::uint64_t>(rows * job.b.lines()) * (end - first);
     return true;
@@ -114,16 +123,54 @@ bool TileRunner::try_programs(const TileJob& job, int first, int end, int first_
 // One block, and only the rows that need it go to the slower tiers.
 void TileRunner::run_carefully(const TileJob& job, int block) {
   if (try_programs(job, block, block + 1, 0, job.rows())) return;
-  const Unit& unit = plan_.unit;
-  const Format& c = job.blocks[block].index == 0 ? unit.c_format() : unit.acc;
+  if (plan_.block(job.blocks[block].index).is_monotone) return run_between_bounds(job, block);
   for (int row = 0; row < job.rows(); ++row) {
     if (job.rows() > 1 && try_programs(job, block, block + 1, row, 1)) continue;
-    double* sums = wires_.data() + row * kTileCols;
-    std::array<Code, kTileCols> codes{};
-    codec_->encode(c, c.is_integer() ? 0 : c.default_nan(), sums, kTileCols, codes.data());
-    run_row_on_codes(job, block, row, codes.data());
-    codec_->decode(unit.acc, false, codes.data(), kTileCols, sums);
+    run_row_slowly(job, block, row, job.columns());
   }
+}
+
+// One block of a monotone program. Only outputs whose two bounds differ go to the slower tiers.
+void TileRunner::run_between_bounds(const TileJob& job, int block) {
+  const int count = job.rows() * kTileCols;
+  TileValues c;
+  std::copy_n(wires_.begin(), count, c.begin());
+  const auto bound = [&](int direction) {
+    std::fesetround(direction);
+    run_program(job, block, 0, job.rows());
+    TileValues d;
+    std::copy_n(wires_.begin(), count, d.begin());
+    std::copy_n(c.begin(), count, wires_.begin());
+    return d;
+  };
+  const TileValues lower = bound(FE_DOWNWARD);
+  const TileValues upper = bound(FE_UPWARD);  // its zeros have the right sign
+  std::fesetround(FE_TONEAREST);
+
+  for (int row = 0; row < job.rows(); ++row) {
+    const int first = row * kTileCols;
+    Columns undecided;
+    for (int col = 0; col < job.b.lines(); ++col) {
+      const double low = lower[first + col];
+      const double high = upper[first + col];
+      if (low != high && !(std::isnan(low) && std::isnan(high))) undecided[col] = true;
+    }
+    counts_.doubles += job.b.lines() - undecided.count();
+    if (undecided.any()) run_row_slowly(job, block, row, undecided);
+    for (int col = 0; col < kTileCols; ++col) {
+      if (!undecided[col]) wires_[first + col] = upper[first + col];
+    }
+  }
+}
+
+void TileRunner::run_row_slowly(const TileJob& job, int block, int row, Columns wanted) {
+  const Unit& unit = plan_.unit;
+  const Format& c = job.blocks[block].index == 0 ? unit.c_format() : unit.acc;
+  double* sums = wires_.data() + row * kTileCols;
+  std::array<Code, kTileCols> codes{};
+  codec_->encode(c, c.is_integer() ? 0 : c.default_nan(), sums, kTileCols, codes.data());
+  run_row_on_codes(job, block, row, wanted, codes.data());
+  codec_->decode(unit.acc, false, codes.data(), kTileCols, sums);
 }
 
 DoubleTile TileRunner::double_tile(const TileJob& job, int block, int first_row, int rows) {
@@ -142,7 +189,8 @@ DoubleTile TileRunner::double_tile(const TileJob& job, int block, int first_row,
           random_doubles_.empty() ? nullptr : &random_doubles_[first]};
 }
 
-void TileRunner::run_row_on_codes(const TileJob& job, int block, int row, Code* sums) {
+void TileRunner::run_row_on_codes(const TileJob& job, int block, int row, Columns wanted,
+                                  Code* sums) {
   const Code* a = job.a.codes().data() + job.a.lanes_at(block);
   const Code* scale_a = job.a.codes().data() + job.a.scales_at(block);
   if (!job.paired) {
@@ -172,12 +220,13 @@ void TileRunner::run_row_on_codes(const TileJob& job, int block, int row, Code* 
     interpret_words(plan.netlist, inputs, word_wires_, sums);
     counts_.words += inputs.cols;
   } else {
-    run_row_on_ref(&plan - plan_.blocks.data(), inputs, sums);
-    counts_.ref += inputs.cols;
+    run_row_on_ref(&plan - plan_.blocks.data(), inputs, wanted, sums);
+    counts_.ref += wanted.count();
   }
 }
 
-void TileRunner::run_row_on_ref(std::size_t stage, const RowInputs& row, Code* sums) {
+void TileRunner::run_row_on_ref(std::size_t stage, const RowInputs& row, Columns wanted,
+                                Code* sums) {
   const Netlist& netlist = plan_.blocks[stage].netlist;
   if (!ref_models_[stage]) {
     ref_models_[stage] = make_ref_model(netlist);
@@ -188,6 +237,7 @@ void TileRunner::run_row_on_ref(std::size_t stage, const RowInputs& row, Code* s
     ref_inputs_.random.resize(netlist.random_inputs);
   }
   for (int col = 0; col < row.cols; ++col) {
+    if (!wanted[col]) continue;
     const auto take_column = [col](const Code* from, std::vector<Code>& to) {
       for (std::size_t lane = 0; lane < to.size(); ++lane) to[lane] = from[lane * kTileCols + col];
     };

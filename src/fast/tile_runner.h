@@ -2,6 +2,8 @@
 // exact for it: the fp32 kernel, a program on doubles, the integer interpreter, or `ref`.
 #pragma once
 
+#include <bitset>
+
 #include "fast/strip.h"
 #include "fast/word_interpreter.h"
 
@@ -16,6 +18,8 @@ struct TierCounts {
   std::uint64_t ref = 0;
 };
 
+using Columns = std::bitset<kTileCols>;
+
 struct TileJob {
   Strip& a;
   Strip& b;
@@ -25,6 +29,7 @@ struct TileJob {
   const std::uint64_t* positions = nullptr;  // of each output, if the unit rounds stochastically
 
   int rows() const { return paired ? 1 : a.lines(); }
+  Columns columns() const { return ~Columns() >> (kTileCols - b.lines()); }
 };
 
 // It needs the default floating-point environment.
@@ -42,11 +47,15 @@ class TileRunner {
 
  private:
   void run_on_doubles(const TileJob& job);
+  void run_program(const TileJob& job, int block, int first_row, int rows);
   bool try_programs(const TileJob& job, int first, int end, int first_row, int rows);
   void run_carefully(const TileJob& job, int block);
+  void run_between_bounds(const TileJob& job, int block);
   DoubleTile double_tile(const TileJob& job, int block, int first_row, int rows);
-  void run_row_on_codes(const TileJob& job, int block, int row, Code* sums);
-  void run_row_on_ref(std::size_t stage, const RowInputs& row, Code* sums);
+  // The columns that are not wanted may get any value.
+  void run_row_slowly(const TileJob& job, int block, int row, Columns wanted);
+  void run_row_on_codes(const TileJob& job, int block, int row, Columns wanted, Code* sums);
+  void run_row_on_ref(std::size_t stage, const RowInputs& row, Columns wanted, Code* sums);
 
   const UnitPlan& plan_;
   const DoubleCodec* codec_ = double_codec();

@@ -25,6 +25,15 @@ std::vector<DoubleProgram> programs_for(const Unit& unit, const Netlist& netlist
   return {*bounded, *general};
 }
 
+bool is_monotone(const Unit& unit, const DoubleProgram& program) {
+  // Comparing two results says nothing of a zero's sign, or of what an overflow made NaN.
+  if (unit.signed_zero || !unit.acc.has_infinity || !unit.acc.has_nan()) return false;
+  return std::ranges::all_of(program.steps, [](const DoubleStep& step) {
+    const auto* sum = std::get_if<SumStep>(&step);
+    return sum != nullptr ? !sum->rounding : !std::holds_alternative<MultiplyStep>(step);
+  });
+}
+
 }  // namespace
 
 UnitPlan::UnitPlan(const Unit& given) : unit(given) {
@@ -42,6 +51,7 @@ UnitPlan::UnitPlan(const Unit& given) : unit(given) {
   for (BlockPlan& plan : blocks) {
     plan.programs = programs_for(unit, plan.netlist);
     if (plan.programs.empty()) operands.reset();
+    plan.is_monotone = operands && is_monotone(unit, plan.programs.back());
   }
   if (operands) float_kernel = float_kernel_for(unit);
 }

@@ -12,6 +12,9 @@ struct BlockPlan {
   bool fits_words = false;
   // The one with a product limit first, if there are two. None if doubles will not do.
   std::vector<DoubleProgram> programs;
+  // Whether a result never falls when a sum on the way to it rises. Then a run that rounds down and
+  // one that rounds up enclose it, even where doubles are too short.
+  bool is_monotone = false;
 };
 
 struct UnitPlan {

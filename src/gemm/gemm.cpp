@@ -78,15 +78,14 @@ Matrix gemm(const GemmProblem& problem, const GemmOptions& options) {
   if (d.rows() == 0 || d.cols() == 0) return d;
 
   const PatchGrid grid(d.rows(), d.cols(), threads);
-  run_patches(plan, grid.down * grid.across, products, threads, options,
-              [&](PatchRunner& runner, std::size_t task) {
-                const Patch patch{indices(task / grid.across * grid.height, grid.height, d.rows()),
-                                  indices(task % grid.across * grid.width, grid.width, d.cols())};
-                const Codes codes = runner.run(patch);
-                patch.for_each([&](std::size_t index, std::size_t i, std::size_t j) {
-                  d.set(patch.rows[i], patch.cols[j], codes[index]);
-                });
-              });
+  run_patches(
+      plan, grid.down * grid.across, products, threads, options,
+      [&](PatchRunner& runner, std::size_t task) {
+        const Patch patch{indices(task / grid.across * grid.height, grid.height, d.rows()),
+                          indices(task % grid.across * grid.width, grid.width, d.cols())};
+        const Codes codes = runner.run(patch);
+        d.part(patch.rows[0], patch.cols[0], patch.rows.size(), patch.cols.size()).assign(codes);
+      });
   return d;
 }
 

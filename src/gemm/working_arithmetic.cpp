@@ -29,6 +29,51 @@ void combine(const Format& working, Codes& result, const Codes& x, const Codes& 
   }
 }
 
+// A cast to nearest even of the values that are normal, and below the top binade, in both formats.
+// Their magnitude codes differ by a shift and a bias alone.
+class PlainCast {
+ public:
+  PlainCast(const Format& from, const Format& to, Rounding mode) {
+    if (from.is_integer()) return;
+    const int least = std::max(from.min_exponent(), to.min_exponent());
+    const int top = std::min(from.max_exponent(), to.max_exponent());
+    if (mode != Rounding::kNearestEven || !from.is_signed || !to.is_signed || to.frac_bits == 0 ||
+        least >= top) {
+      return;
+    }
+    from_sign_ = from.sign_mask();
+    to_sign_ = to.sign_mask();
+    from_padding_ = from.padding_bits;
+    to_padding_ = to.padding_bits;
+    from_least_ = static_cast<Code>(least + from.bias) << from.frac_bits;
+    to_least_ = static_cast<Code>(least + to.bias) << to.frac_bits;
+    span_ = static_cast<Code>(top - least) << from.frac_bits;
+    lost_bits_ = std::max(from.frac_bits - to.frac_bits, 0);
+    new_bits_ = std::max(to.frac_bits - from.frac_bits, 0);
+  }
+
+  // Returns false, and leaves the code, if it is not such a value.
+  bool apply(Code& code) const {
+    Code steps = ((code & ~from_sign_) >> from_padding_) - from_least_;
+    if (steps >= span_) return false;
+    if (lost_bits_ > 0) steps += (Code{1} << (lost_bits_ - 1)) - 1 + (steps >> lost_bits_ & 1);
+    const Code magnitude = to_least_ + (steps >> lost_bits_ << new_bits_);
+    code = ((code & from_sign_) != 0 ? to_sign_ : 0) | magnitude << to_padding_;
+    return true;
+  }
+
+ private:
+  Code from_sign_ = 0;
+  Code to_sign_ = 0;
+  int from_padding_ = 0;
+  int to_padding_ = 0;
+  Code from_least_ = 0;
+  Code to_least_ = 0;
+  Code span_ = 0;
+  int lost_bits_ = 0;
+  int new_bits_ = 0;
+};
+
 }  // namespace
 
 void add_to(const GemmPlan& plan, Codes& sum, const Codes& x) {
@@ -68,8 +113,11 @@ void cast_codes(const GemmPlan& plan, Codes& codes, const Format& from, const Fo
   // Finite values pass from the working format to itself as they are.
   const Code passes_below = from == to && to == plan.working ? to.max_finite_magnitude() + 1 : 0;
   const Code magnitude = ~to.sign_mask();
+  const auto passes = [=](Code code) { return (code & magnitude) < passes_below; };
+  if (std::ranges::all_of(codes, passes)) return;
+  const PlainCast plain(from, to, mode);
   for (Code& code : codes) {
-    if ((code & magnitude) < passes_below) continue;
+    if (passes(code) || plain.apply(code)) continue;
     const auto term = decode(from, code);
     code = term.kind == Kind::kNan ? nan : encode(encoder, round(rounder, term));
   }

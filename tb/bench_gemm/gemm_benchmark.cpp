@@ -21,7 +21,8 @@ namespace {
 constexpr const char* kUsage = R"(usage: gemm_benchmark [OPTION]...
   --size N      M, N and K (2048); the other sizes scale with it
   --threads N   for both sides (one for each core)
-  --units TEXT  a row for each built-in unit whose name holds TEXT, and nothing else
+  --units TEXT  a row for each built-in unit whose name holds TEXT, and nothing else;
+                a semicolon separates several
   --mixed       also the units whose a and b have different formats
   --cpu-time    processor time instead of wall time, for one thread on a busy machine
 )";
@@ -208,6 +209,12 @@ class Benchmark {
     return {name_in(kWiringNames, named.unit.wiring), 0.04};
   }
 
+  bool is_chosen(const std::string& label) const {
+    return !settings_.units || std::ranges::any_of(split(*settings_.units, ';'), [&](auto text) {
+      return label.find(text) != std::string::npos;
+    });
+  }
+
   void print_units() const {
     const double sgemm = sgemm_seconds();
     const double products = static_cast<double>(size_ * size_ * size_);
@@ -218,7 +225,7 @@ class Benchmark {
     std::map<std::pair<std::string, double>, std::multimap<double, std::string>> classes;
     for (const NamedUnit& named : distinct_builtin_units()) {
       if (named.unit.a != named.unit.b && !settings_.mixed) continue;
-      if (named.label().find(settings_.units.value_or("")) == std::string::npos) continue;
+      if (!is_chosen(named.label())) continue;
       const auto key = class_and_goal(named);
       const double seconds = cube_seconds(named.unit, Data::kNormal, settings_.threads, 0.7);
       classes[key].emplace(sgemm / seconds, named.label());

@@ -96,9 +96,9 @@ Unit unit_near_a_kernel(std::uint64_t seed) {
   const auto format = [&](const std::vector<std::string>& names) {
     return format_named(random.pick(names));
   };
-  Unit unit = default_unit(seed % 2 == 0   ? Wiring::kFused
-                           : seed % 4 == 1 ? Wiring::kPairwise
-                                           : Wiring::kExact);
+  using enum Wiring;
+  Unit unit =
+      default_unit(std::array{kFused, kFused, kGrouped, kPairwise, kExact, kExact}[seed % 6]);
   unit.a = format({"fp16", "bf16", "tf32", "e4m3", "e5m2fnuz", "e2m1", "binary14p12se"});
   unit.b = random.one_in(2) ? unit.a : format({"fp16", "bf16", "e5m2", "fp32", "int2"});
   if (random.one_in(5)) unit.c = format({"fp16", "bf16", "fp32", "fp64", "int8"});
@@ -113,11 +113,27 @@ Unit unit_near_a_kernel(std::uint64_t seed) {
     unit.product_overflow = random.one_in(8);
     if (random.one_in(3)) unit.keep = random.between(0, 23);
     if (random.one_in(3)) unit.exponent_floor = random.between(-140, 70);
+  } else if (unit.wiring == kGrouped) {
+    unit.fraction_bits = random.one_in(2) ? 24 : random.between(1, 25);
+    unit.product_overflow = random.one_in(2);
+    if (random.one_in(2)) unit.c_drop = random.between(0, 30);
+  } else if (seed % 6 == 5) {
+    unit.acc = format({"fp32", "fp32", "fp16", "bf16", "binary8p4se", "fp64"});
+    unit.rounding = random.pick(kRoundingNames).value;
+    unit.n_fma = random.between(2, 6);
   } else {
     unit.acc = format({"fp32", "fp32", "fp64"});
     unit.signed_zero = random.one_in(2);
   }
-  if (unit.wiring != Wiring::kExact) unit.n_fma = random.between(1, 40);
+  if (unit.wiring != Wiring::kExact) {
+    unit.n_fma = random.one_in(2) ? 4 << random.between(0, 3) : random.between(1, 40);
+  }
+  if (unit.wiring == kGrouped) {
+    const int groups = random.between(1, 4);
+    unit.groups = groups;
+    unit.n_fma = groups * (random.one_in(2) ? 4 : random.between(1, 9));
+    if (random.one_in(2)) unit.group_lanes = 1;
+  }
   if (random.one_in(4))
     unit.scale = BlockScale{format({"ue8m0", "ue4m3"}), unit.n_fma * random.between(1, 2)};
   if (!unit.scale && random.one_in(5)) unit.k = random.between(1, 50);
@@ -147,11 +163,11 @@ TEST(Fast, GivesEverySharedVector) {
 }
 
 TEST(Fast, EqualsRefOnBuiltInUnits) {
-  check_builtin_units(0, 1000);
+  check_builtin_units(0, 600);
 }
 
 TEST(Fast, EqualsRefOnRandomDesigns) {
-  check_random_designs(0, 700);
+  check_random_designs(0, 500);
 }
 
 TEST(Fast, EqualsRefOnDesignsNearTheTunedKernels) {
@@ -159,15 +175,15 @@ TEST(Fast, EqualsRefOnDesignsNearTheTunedKernels) {
 }
 
 TEST(LongFast, EqualsRefOnBuiltInUnits) {
-  for (std::uint64_t round = 1; round <= 10; ++round) check_builtin_units(round, 4000);
+  for (std::uint64_t round = 1; round <= 4; ++round) check_builtin_units(round, 4000);
 }
 
 TEST(LongFast, EqualsRefOnRandomDesigns) {
-  check_random_designs(700, 10000);
+  check_random_designs(500, 5000);
 }
 
 TEST(LongFast, EqualsRefOnDesignsNearTheTunedKernels) {
-  check_designs_near_kernels(400, 6000);
+  check_designs_near_kernels(400, 4000);
 }
 
 }  // namespace

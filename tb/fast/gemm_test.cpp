@@ -171,7 +171,7 @@ TEST(Gemm, ReportsProgressOnTheCallersThread) {
 }
 
 // Both products would take days.
-TEST(Gemm, StopsWhenProgressThrows) {
+TEST(Gemm, StopsEveryThreadWhenProgressThrows) {
   const std::uint16_t one = 0x3c00;
   const std::size_t depth = std::size_t{1} << 44;
   const GemmProblem problem{.unit = builtin_unit("h100", "fp16", "fp32"),

@@ -24,7 +24,9 @@ TEST_F(FloatTiers, TakeModerateDataOnEveryBuiltInUnit) {
   for (const NamedUnit& named : distinct_builtin_units()) {
     const TierCounts counts = tiers_for(named.unit, MatrixKind::kModerate);
     EXPECT_EQ(counts.words + counts.ref, 0U) << named.label();
-    if (named.unit.wiring == Wiring::kFused && named.unit.acc.name == "fp32") {
+    const bool has_kernel =
+        named.unit.wiring == Wiring::kFused || named.unit.wiring == Wiring::kGrouped;
+    if (has_kernel && named.unit.acc.name == "fp32") {
       EXPECT_GT(counts.float_kernel, counts.doubles) << named.label();
     }
     if (named.unit.wiring == Wiring::kPairwise || named.unit.n_fma == 1) {
@@ -54,7 +56,9 @@ TEST_F(FloatTiers, HandOverWhatADoubleCannotHold) {
   const Unit wide = builtin_unit("h100", "bf16", "fp32", {"fraction_bits=54"});
   EXPECT_GT(tiers_for(wide, MatrixKind::kWholeRange).words, 0U);
   const Unit exact = builtin_unit("mi100", "bf16", "fp32");
-  EXPECT_GT(tiers_for(exact, MatrixKind::kWholeRange).ref, 0U);
+  const TierCounts counts = tiers_for(exact, MatrixKind::kWholeRange);
+  EXPECT_GT(counts.ref, 0U);
+  EXPECT_GT(counts.doubles, 10 * counts.ref);
   EXPECT_NE(fast_fallback_reason(exact).value_or("").find("53 bits"), std::string::npos);
 }
 
