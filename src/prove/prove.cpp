@@ -37,7 +37,9 @@ std::string lane_text(const CellPort& port, std::string_view bits) {
 
 Finding solve_claim(const Claim& claim, const Sources& sources, std::chrono::milliseconds limit) {
   const std::vector<CellPort>& ports = claim.cell().inputs;
-  const Answer answer = solve({sources, kClaimModule, ports, holds_port(claim)}, limit);
+  const bool is_sum =
+      claim.kind == Claim::Kind::kMeetsSpecification && claim.cell().module == "mma_add";
+  const Answer answer = solve({sources, kClaimModule, ports, holds_port(claim), is_sum}, limit);
   if (answer.kind == Answer::Kind::kAlwaysHolds) return {.verdict = Verdict::kProved};
   if (answer.kind == Answer::Kind::kTimedOut) return {.verdict = Verdict::kTimedOut};
   Finding finding{.verdict = Verdict::kFailed};

@@ -7,10 +7,11 @@
 namespace mmalab::rtl {
 namespace {
 
-// Sorting the addends of each sum makes a tree and a chain of the same addends one term.
-constexpr std::string_view kCheck =
-    "(check-sat-using (then (using-params simplify :bv_sort_ac true :flat true) bit-blast aig "
-    "sat))\n";
+// Sorting the addends of each sum makes a tree and a chain of the same addends one term. Elsewhere
+// that tactic can be a hundred times slower than the plain one.
+constexpr std::string_view kSumTactic =
+    "(then (using-params simplify :bv_sort_ac true :flat true) bit-blast aig sat)";
+constexpr std::string_view kPlainTactic = "(then simplify bit-blast sat)";
 
 // Asks for inputs that make one bit of the output 0, and for their values.
 std::string search_script(const Question& question, const SmtModel& model, int bit) {
@@ -24,7 +25,8 @@ std::string search_script(const Question& question, const SmtModel& model, int b
     formula += concat(" (= input", i, " ", model.port_term(port), ")");
     requests += concat("(get-value (input", i, "))\n");
   }
-  return concat(declarations, model.assertion(formula + ")"), kCheck, requests);
+  return concat(declarations, model.assertion(formula + ")"), "(check-sat-using ",
+                question.compares_sums ? kSumTactic : kPlainTactic, ")\n", requests);
 }
 
 // z3 prints "((input0 #b0101))" or "((input0 #x5))".

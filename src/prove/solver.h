@@ -13,6 +13,7 @@ struct Question {
   std::string top;
   std::vector<CellPort> inputs;
   CellPort holds;
+  bool compares_sums = false;  // of the same addends in different orders
 };
 
 struct Answer {

@@ -1,9 +1,11 @@
 #include "prove/witness.h"
 
-#include "engine/chain.h"
+#include "engine/ref.h"
 #include "prove/solver.h"
+#include "rtl/engine.h"
 #include "rtl/top_module.h"
 #include "rtl/verilog_text.h"
+#include "stimulus/stimulus.h"
 
 namespace mmalab::rtl {
 namespace {
@@ -62,12 +64,9 @@ std::vector<Code> lane_codes(const CellPort& port, const std::string& binary) {
   return codes;
 }
 
-}  // namespace
-
-std::optional<Dot> find_witness(const Unit& unit, const Claim& claim, const Sources& blocks,
-                                std::chrono::milliseconds limit) {
-  const Netlist netlist = expand(unit);
-  const int full_depth = std::min(unit.n_fma, unit.k.value_or(unit.n_fma));
+std::optional<Dot> solved_witness(const Unit& unit, const Netlist& netlist, const Claim& claim,
+                                  const Sources& blocks, std::chrono::milliseconds limit) {
+  const int full_depth = block_depth(unit);
   // Few products make a small problem and a readable row. Only an overflow needs many.
   std::vector<int> depths{full_depth};
   if (claim.kind != Claim::Kind::kNoOverflow && full_depth > 2) depths.insert(depths.begin(), 2);
@@ -85,6 +84,52 @@ std::optional<Dot> find_witness(const Unit& unit, const Claim& claim, const Sour
                codes(Port::kScaleB)};
   }
   return std::nullopt;
+}
+
+// Of a vector whose d is wrong.
+std::string first_wrong_block(const Netlist& netlist, const BlockInputs& inputs,
+                              const RtlModel& model) {
+  const WireValues expected = trace_block(netlist, inputs);
+  for (int node = 0; node < std::ssize(expected); ++node) {
+    for (int lane = 0; lane < std::ssize(expected[node]); ++lane) {
+      if (model.term_at({node, lane}) != expected[node][lane]) return netlist.nodes[node].name;
+    }
+  }
+  return "encode";
+}
+
+// Hard vectors reach the ties and carries that a solver cannot steer the multipliers to.
+std::optional<Dot> simulated_witness(const Unit& unit, const Netlist& netlist, const Claim& claim,
+                                     const Sources& blocks) {
+  constexpr std::uint64_t kVectors = 100'000;
+  const Implementation implementation{blocks};
+  RtlModel model(netlist, implementation);
+  const auto ref = make_ref_engine(unit);
+  const StimulusOptions one_block{.kind = StimulusKind::kHard, .depth = block_depth(unit)};
+  bool is_witness = false;
+  const auto compare = [&](const BlockSpan&, const Netlist&, const BlockInputs& inputs, Code d) {
+    is_witness =
+        model.evaluate(inputs) != d && first_wrong_block(netlist, inputs, model) == claim.block;
+  };
+  for (std::uint64_t i = 0; i < kVectors; ++i) {
+    Dot dot = stimulus_at(unit, one_block, i);
+    dot.position = 0;
+    ref->run(dot, compare);
+    if (is_witness) return dot;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Dot> find_witness(const Unit& unit, const Claim& claim, const Sources& blocks,
+                                std::chrono::milliseconds limit) {
+  const Netlist netlist = expand(unit);
+  // An overflow is the design's own, so there the RTL agrees with ref.
+  if (claim.kind != Claim::Kind::kNoOverflow) {
+    if (auto dot = simulated_witness(unit, netlist, claim, blocks)) return dot;
+  }
+  return solved_witness(unit, netlist, claim, blocks, limit);
 }
 
 }  // namespace mmalab::rtl

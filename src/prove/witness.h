@@ -8,8 +8,9 @@
 
 namespace mmalab::rtl {
 
-// Operands of one block that make the claim fail at one of its instances. Nothing if the solver
-// finds none in time: the blocks in front may never give the inputs that it takes.
+// Operands for which the claim's block goes wrong, as the first row of a set. Nothing if neither
+// hard vectors nor the solver find any: the blocks in front may never give the inputs that it
+// takes.
 std::optional<Dot> find_witness(const Unit& unit, const Claim& claim, const Sources& blocks,
                                 std::chrono::milliseconds limit);
 

@@ -102,4 +102,8 @@ void flatten_inputs(const BlockInputs& inputs, std::uint64_t* words) {
   std::copy(inputs.random.begin(), inputs.random.end(), words);
 }
 
+int block_depth(const Unit& unit) {
+  return std::min(unit.n_fma, unit.k.value_or(unit.n_fma));
+}
+
 }  // namespace mmalab::rtl

@@ -32,4 +32,7 @@ CellPort output_port(const Netlist& netlist);
 // Every lane of those inputs, in their order.
 void flatten_inputs(const BlockInputs& inputs, std::uint64_t* words);
 
+// The most products that one evaluation of the module takes.
+int block_depth(const Unit& unit);
+
 }  // namespace mmalab::rtl

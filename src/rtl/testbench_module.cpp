@@ -38,7 +38,7 @@ std::string check_calls(const Unit& unit, const std::vector<CellPort>& ports, in
     text += concat("    check(", join(arguments), ");\n");
   };
   const auto engine = make_ref_engine(unit);
-  const StimulusOptions one_block{.depth = std::min(unit.n_fma, unit.k.value_or(unit.n_fma))};
+  const StimulusOptions one_block{.depth = block_depth(unit)};
   for (const Dot& dot : make_stimulus(unit, one_block, count)) engine->run(dot, add_call);
   return text;
 }
