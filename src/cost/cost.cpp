@@ -42,7 +42,8 @@ std::optional<Cost> read_report(const std::filesystem::path& file) {
 
 class Synthesiser {
  public:
-  explicit Synthesiser(const CostOptions& options) : blocks_(options.blocks) {
+  explicit Synthesiser(const CostOptions& options)
+      : blocks_(options.blocks), liberty_file_(options.liberty_file) {
     if (options.liberty_file.empty()) return;
     liberty_ = read_text_file(options.liberty_file, kLargestLiberty);
     liberty_hash_ = content_hash(liberty_);
@@ -65,8 +66,7 @@ class Synthesiser {
       const auto report = cached("cost", key, [&](const std::filesystem::path& scratch) {
         const std::string files = join(write_sources(scratch, sources), " ");
         if (!liberty_.empty()) write_file(scratch / "cells.lib", liberty_);
-        run_tool(kYosys, {"-q", "-p", concat("read_verilog -defer -sv ", files, "; ", script())},
-                 {scratch});
+        run_yosys(files, scratch);
         return "report.txt";
       });
       if (const auto cost = read_report(report)) return *cost;
@@ -76,8 +76,23 @@ class Synthesiser {
   }
 
  private:
+  void run_yosys(const std::string& files, const std::filesystem::path& scratch) const {
+    try {
+      run_tool(kYosys, {"-q", "-p", concat("read_verilog -defer -sv ", files, "; ", script())},
+               {scratch});
+    } catch (const Error& error) {
+      const std::string message = lower_case(error.what());
+      const auto says = [&](const char* word) { return message.find(word) != std::string::npos; };
+      if (liberty_.empty() || !(says("abc") || says("liberty"))) throw;
+      throw Error(liberty_file_, ": cannot map to its cells, which must include a buffer, an ",
+                  "inverter and two-input gates: ", error.what());
+    }
+  }
+
+  // Without clean-up ABC works in our scratch folder, and leaves nothing elsewhere if it dies.
   std::string script() const {
     return concat(
+        "scratchpad -set abc.nocleanup 1; ",
         "synth -flatten -top top; tee -q -o report.txt stat -json -tech cmos -top top; ",
         "tee -q -a report.txt ltp -noff",
         liberty_.empty()
@@ -86,6 +101,7 @@ class Synthesiser {
   }
 
   const Sources& blocks_;
+  std::string liberty_file_;
   std::string liberty_;
   std::string liberty_hash_;
 };

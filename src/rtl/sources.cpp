@@ -19,6 +19,16 @@ bool is_name_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
+// Whether `name` is a whole word of `text`.
+bool mentions(std::string_view text, std::string_view name) {
+  for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
+    const std::size_t end = at + name.size();
+    const bool starts_word = at == 0 || !is_name_character(text[at - 1]);
+    if (starts_word && (end == text.size() || !is_name_character(text[end]))) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Sources sources_from(std::span<const EmbeddedFile> files) {
@@ -94,13 +104,20 @@ SourceFile preprocess(const std::vector<std::string>& paths) {
   return {"user.sv", run_tool(kVerilator, arguments).out};
 }
 
-bool mentions(std::string_view text, std::string_view name) {
-  for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
-    const std::size_t end = at + name.size();
-    const bool starts_word = at == 0 || !is_name_character(text[at - 1]);
-    if (starts_word && (end == text.size() || !is_name_character(text[end]))) return true;
+std::vector<std::string> declared_modules(std::string_view text) {
+  std::vector<std::string> names;
+  bool name_is_next = false;
+  for (std::string_view line : split(text, '\n')) {
+    if (line.starts_with("`line")) continue;
+    for (auto word = take_word(line); !word.empty(); word = take_word(line)) {
+      if (word == "automatic" || word == "static") continue;
+      if (name_is_next) {
+        names.emplace_back(word.begin(), std::ranges::find_if_not(word, is_name_character));
+      }
+      name_is_next = word == "module" || word.ends_with("*)module");
+    }
   }
-  return false;
+  return names;
 }
 
 bool is_identifier(std::string_view name) {

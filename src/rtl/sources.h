@@ -31,8 +31,8 @@ Sources needed_by(std::vector<std::string> modules, const Sources& sources);
 // part of the text.
 SourceFile preprocess(const std::vector<std::string>& paths);
 
-// Whether `name` is a whole word of `text`.
-bool mentions(std::string_view text, std::string_view name);
+// The modules of a text that has no comments.
+std::vector<std::string> declared_modules(std::string_view text);
 bool is_identifier(std::string_view name);
 // Names and texts as one string, for a cache key.
 std::string all_text(const Sources& sources);

@@ -24,9 +24,10 @@ rtl::Implementation RtlOptions::implementation() const {
   if (files.empty()) return chosen;
   const rtl::SourceFile source = rtl::preprocess(files);
   const std::string name = top.empty() ? std::filesystem::path(files[0]).stem().string() : top;
-  if (!rtl::is_identifier(name) || !rtl::mentions(source.text, name)) {
+  const std::vector<std::string> modules = rtl::declared_modules(source.text);
+  if (std::find(modules.begin(), modules.end(), name) == modules.end()) {
     throw Error("there is no module ", quoted_text(name), " in ", join(files),
-                "; --top gives its name");
+                modules.empty() ? "" : "; --top chooses among " + join(modules));
   }
   chosen.user = rtl::UserModule{source, name, latency};
   return chosen;
