@@ -1,0 +1,105 @@
+"""`replay --engine rtl` and its cache."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+ROW = "@ arch=h100 a=int8 b=int8 acc=int32 set.n_fma=1\n03 | 05 | 00000001 | 00000010\n"
+
+
+@pytest.mark.long
+def test_every_shared_vector_matches(report, shared):
+    result = report("replay", shared("vectors"), "--engine", "rtl")
+    assert (result["vectors"], result["mismatches"]) == (133_865, 0)
+
+
+@pytest.mark.parametrize(
+    ("path", "count"), [("H100/fp16/d_H100_fp32.txt", 4000), ("V100/fp16", 8000)]
+)
+def test_captures_match_on_every_wire(report, shared, path, count):
+    result = report("replay", shared("vectors/khattak-mikaitis/" + path), "--cosim")
+    assert (result["engine"], result["vectors"], result["mismatches"]) == ("rtl", count, 0)
+
+
+class Cache:
+    """A cache of its own, and a `verilator` that counts its builds."""
+
+    def __init__(self, program, folder):
+        self.folder = folder
+        self.command = [program, "replay", folder / "row.vec", "--engine", "rtl"]
+        self.environment = {
+            **os.environ,
+            "MMALAB_CACHE": str(folder / "a cache"),
+            "PATH": f"{folder}:{os.environ['PATH']}",
+        }
+        (folder / "row.vec").write_text(ROW)
+        (folder / "builds").touch()
+        (folder / "verilator").write_text(
+            f'#!/bin/sh\n[ "$1" != --cc ] || echo >> "{folder}/builds"\n'
+            f'[ ! -e "{folder}/hang" ] || sleep 600\nexec {shutil.which("verilator")} "$@"\n'
+        )
+        (folder / "verilator").chmod(0o755)
+
+    def start(self, **variables):
+        environment = {**self.environment, **variables}
+        return subprocess.Popen(self.command, env=environment, stdout=subprocess.DEVNULL)
+
+    def builds(self):
+        return len((self.folder / "builds").read_text())
+
+    def entries(self):
+        return [path for path in self.folder.glob("a cache/models/*") if path.suffix != ".lock"]
+
+
+def test_the_cache_survives_interruption_rivalry_and_damage(run, tmp_path):
+    """One test, since each new cache compiles Verilator's run-time library."""
+    cache = Cache(run.path, tmp_path)
+    (tmp_path / "hang").touch()
+    interrupted = cache.start()
+    while cache.builds() == 0:
+        assert interrupted.poll() is None
+        time.sleep(0.01)
+    interrupted.send_signal(signal.SIGTERM)
+    assert interrupted.wait() == -signal.SIGTERM
+    (tmp_path / "hang").unlink()
+
+    rivals = [cache.start(), cache.start()]
+    assert [rival.wait() for rival in rivals] == [0, 0]
+    assert cache.builds() == 2
+    (model,) = cache.entries()
+
+    assert cache.start(PATH="").wait() == 0
+
+    model.write_text("not a library")
+    assert cache.start().wait() == 0
+    assert cache.builds() == 3
+
+
+@pytest.mark.parametrize(
+    ("words", "present", "package"),
+    [
+        (("replay", "-", "--engine", "rtl"), (), "verilator"),
+        (("cost", "--arch", "v100"), (), "yosys"),
+        (("prove", "--arch", "v100"), ("yosys",), "z3"),
+    ],
+)
+def test_a_missing_tool_names_its_package(run, tool, tmp_path, words, present, package):
+    for name in present:
+        (tmp_path / name).symlink_to(tool(name))
+    environment = {"PATH": str(tmp_path), "MMALAB_CACHE": str(tmp_path)}
+    result = run(*words, stdin=ROW, status=2, env=environment)
+    assert f"apt-get install {package}" in result.stderr
+
+
+def test_an_unwritable_cache_names_the_variable(run):
+    environment = {**os.environ, "MMALAB_CACHE": "/dev/null/cache"}
+    result = run("replay", "-", "--engine", "rtl", stdin=ROW, status=2, env=environment)
+    assert "/dev/null/cache" in result.stderr and "MMALAB_CACHE" in result.stderr
+
+
+def test_rtl_options_refuse_another_engine(run):
+    assert "--engine ref" in run("replay", "-", "--cosim", "--engine", "ref", status=2).stderr
