@@ -3,8 +3,9 @@
 import math
 from fractions import Fraction
 
-import mmalab
 import numpy as np
+
+import mmalab
 
 MODULI = [256, 255, 253, 251, 247, 241, 239, 233, 229, 227]
 MODULI += [223, 217, 211, 199, 197, 193, 191, 181, 179, 173]

@@ -10,8 +10,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import mmalab
 import numpy as np
+
+import mmalab
 
 TOLERANCE = 2e-6
 SIZES = [int(10 ** (1 + 5 * i / 19)) for i in range(20)]

@@ -1,9 +1,10 @@
 """Multi-word products, and the refinement that is built on them."""
 
-import mmalab
 import numpy as np
 import pytest
 from oracles import exact_product, multiword_by_steps, spread_matrix
+
+import mmalab
 
 RNG = np.random.default_rng(8)
 A, B = spread_matrix(RNG, (5, 70), 2), spread_matrix(RNG, (70, 3), 2)

@@ -1,8 +1,9 @@
 """What both methods share: shapes, special values, the epilogue, and the gemm command."""
 
-import mmalab
 import numpy as np
 import pytest
+
+import mmalab
 
 METHODS = {
     "words": lambda *operands, **options: mmalab.multiword(*operands, arch="h100", **options),

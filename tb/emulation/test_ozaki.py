@@ -1,9 +1,10 @@
 """Ozaki Scheme II."""
 
-import mmalab
 import numpy as np
 import pytest
 from oracles import exact_product, ozaki_by_integers, spread_matrix
+
+import mmalab
 
 SCALINGS = ["scale-invariant", "accurate", "original-fast"]
 SCALES = range(-60, 61)

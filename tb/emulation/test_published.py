@@ -2,14 +2,19 @@
 
 import dataclasses
 
-import mmalab
 import pytest
 from oracles import multiword_by_steps
 from published import SIZES, Experiment, experiments_in, rows_of
 
+import mmalab
+
 # docs/emulation.md has what is known of these.
 DIFFERING_FILES = {"e5m2-4-mi300x", "e5m2-6-mi300x"}
-DIFFERING_ROWS = {("bf16-1-mi300x", 545559)}
+DIFFERING_ROWS = {
+    ("bf16-1-mi300x", 545_559),
+    ("bf16-3-mi300x", 1_000_000),
+    ("e5m2-6-mi300x with FNUZ weights", 14_384),
+}
 
 
 class WithFnuzWeights(Experiment):

@@ -1,10 +1,11 @@
 """verify(), explain() and load()."""
 
 import ml_dtypes
-import mmalab
 import numpy as np
 import pytest
 import safetensors.numpy
+
+import mmalab
 
 A = np.random.default_rng(1).standard_normal((2, 6, 64)).astype("f2")
 B = np.random.default_rng(2).standard_normal((64, 5)).astype("f2")

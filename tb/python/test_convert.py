@@ -4,9 +4,10 @@ import math
 from fractions import Fraction
 
 import ml_dtypes
-import mmalab
 import numpy as np
 import pytest
+
+import mmalab
 
 DTYPES = {
     "fp16": np.float16,

@@ -8,9 +8,10 @@ import sys
 import threading
 
 import ml_dtypes
-import mmalab
 import numpy as np
 import pytest
+
+import mmalab
 
 pytestmark = pytest.mark.filterwarnings("error")
 
