@@ -4,6 +4,7 @@ import os
 import sys
 
 import pytest
+
 from mmalab import __version__, study
 from mmalab.study.points import Resources
 from mmalab.study.results import document

@@ -3,9 +3,10 @@
 import itertools
 from fractions import Fraction
 
-import mmalab
 import numpy as np
 import pytest
+
+import mmalab
 
 UNIT = """
     [[sweep]]

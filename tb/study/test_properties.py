@@ -1,11 +1,12 @@
 """Each search finds what is known to fail, and each counter-example is one."""
 
-import mmalab
 import numpy as np
 import pytest
+
+import mmalab
 from mmalab.study.tables import vector_files
 
-# What follows from each wiring: see docs/findings.md.
+# docs/findings.md says how each follows from the wiring.
 FAILING = {
     "v100": {"monotonicity", "factoring", "scaling-subnormal"},
     "h100": {"monotonicity", "factoring", "scaling-subnormal"},

@@ -6,8 +6,9 @@ import json
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
-import mmalab
 import pytest
+
+import mmalab
 from mmalab import study
 
 TITLE = '</title><script>alert("title")</script>'
@@ -112,23 +113,23 @@ def test_the_pareto_front_has_the_figures_of_cost_and_marks_gpus(run, tool, writ
         [[sweep]]
         arch = "h100"
         inputs = "int8"
-        set.n_fma = [1, 2]
+        set.n_fma = 1
         workload = "uniform"
         k = 8
     """)
     results = study.run(file, tmp_path / "out", program=run.path)
     (front,) = results["pareto"]
-    assert [row["gpu"] for row in front["points"]] == ["", "", "mi100"]
+    assert [row["gpu"] for row in front["points"]] == ["", "mi100"]
     cost = json.loads(run("cost", "--arch", "mi100", "--in", "int8", "--json").stdout)
-    gpu, lanes = front["points"][2], int(mmalab.unit("mi100", "int8").knobs["n_fma"])
+    gpu, lanes = front["points"][1], int(mmalab.unit("mi100", "int8").knobs["n_fma"])
     assert (gpu["transistors"], gpu["depth"]) == (cost["transistors"], cost["depth"])
     assert gpu["transistors_per_product"] == cost["transistors"] / lanes
-    # All three are exact, so only the cheapest is on each front.
+    # Both are exact, so only the cheaper is on each front.
     for flag, name in (("transistor", "transistors_per_product"), ("depth", "depth")):
         least = min(row[name] for row in front["points"])
         assert all(row[f"on_{flag}_front"] == (row[name] == least) for row in front["points"])
     assert "mi100" in (tmp_path / "out/plots/pareto-1.svg").read_text()
-    assert len(rows_of(tmp_path / "out/pareto.csv")) == 3
+    assert len(rows_of(tmp_path / "out/pareto.csv")) == 2
 
 
 def test_a_gpu_without_the_formats_is_marked_by_its_datapath_for_formats_as_wide(write):

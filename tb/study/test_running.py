@@ -11,9 +11,10 @@ import sys
 import time
 from pathlib import Path
 
-import mmalab
 import numpy as np
 import pytest
+
+import mmalab
 from mmalab import study
 
 TEXT = """

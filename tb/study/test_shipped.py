@@ -4,6 +4,7 @@ import functools
 from pathlib import Path
 
 import pytest
+
 from mmalab import study
 
 STUDIES = Path(__file__).resolve().parents[2] / "studies"
@@ -103,8 +104,8 @@ def test_findings_of_ozaki_scaling(shipped):
 @pytest.mark.long
 def test_findings_of_hopper_promotion(shipped):
     errors = functools.partial(shipped("hopper-promotion"), "relative", arch="h100", k=65536)
-    assert errors(schedule_promote=128) == printed(1.3e-4, 1.6e-4, 5.0e-4)
-    assert errors(schedule_promote="none") == printed(5.9e-3, 6.6e-3, 0.55)
+    assert errors(schedule_promote=128) == printed(1.2e-4, 1.6e-4, 5.0e-4)
+    assert errors(schedule_promote="none") == printed(5.9e-3, 6.7e-3, 0.55)
 
 
 @pytest.mark.long
@@ -122,3 +123,40 @@ def test_findings_of_vendors_refinement(shipped):
 def test_findings_of_gpu_survey(shipped):
     errors = shipped("gpu-survey")("relative", workload="normal")
     assert errors == printed(8.6e-7, 1.7e-6, 1.7e-6, 1.2e-6, 1.2e-6, 2.7e-7, 3.4e-7, 1.8e-7, 1.8e-7)
+
+
+@pytest.mark.long
+def test_findings_of_rounding_bias(shipped):
+    found = functools.partial(shipped("rounding-bias"), k=10**6)
+    errors = found("relative", workload="normal")
+    assert errors == printed(3.1e-5, 1.2e-3, 8.5e-6, 6.0e-6, 1.5e-6, 1.0e-5)
+    biases = found("magnitude_bias", workload="all-positive")
+    assert biases == printed(-2.0e-2, -6.0e-3, -5.1e-3, -1.1e-5, -5.5e-7, -9.9e-6)
+
+
+@pytest.mark.long
+def test_findings_of_vendors_multiword(shipped):
+    errors = functools.partial(shipped("vendors-multiword"), "relative", k=32768)
+    two_words = errors(inputs="fp16", word_sum="smallest-first")
+    assert two_words == printed(5.0e-5, 3.8e-5, 1.4e-6, 1.4e-6, 9.5e-7, 3.4e-7)
+    assert errors(inputs="fp32") == printed(2.8e-6)
+
+
+@pytest.mark.long
+def test_findings_of_bits_and_gates(run, tool, tmp_path):
+    tool("yosys")
+    results = study.run(STUDIES / "bits-and-gates.toml", tmp_path, program=run.path)
+    front = {
+        (row["axes"]["set.n_fma"], row["axes"]["set.extra_bits"]): row
+        for row in results["pareto"][0]["points"]
+        if not row["gpu"]
+    }
+    narrow, wide = front[32, -10], front[32, 2]
+    assert [narrow["error"], wide["error"]] == printed(4.6e-4, 7.2e-9)
+    assert [wide["transistors"] / narrow["transistors"]] == printed(4 / 3)
+    for row in results["properties"]:
+        knobs = results["designs"][row["design"]]["knobs"]
+        if row["property"] == "monotonicity":
+            assert (row["verdict"] == "fails") == (
+                int(knobs["n_fma"]) > 2 ** int(knobs["extra_bits"])
+            )

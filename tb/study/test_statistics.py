@@ -3,9 +3,11 @@
 import math
 from fractions import Fraction
 
-import mmalab
 import numpy as np
 import pytest
+from scipy import stats
+
+import mmalab
 from mmalab.study import intervals
 from mmalab.study.exact import Exact, exact_product
 from mmalab.study.grid import Grid
@@ -13,7 +15,6 @@ from mmalab.study.results import undominated
 from mmalab.study.sampling import Stream
 from mmalab.study.systems import systems_of
 from mmalab.study.workloads import KINDS, Random
-from scipy import stats
 
 
 def fractions(array):

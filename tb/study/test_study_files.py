@@ -2,9 +2,10 @@
 
 import re
 
-import mmalab
 import numpy as np
 import pytest
+
+import mmalab
 from mmalab import study
 
 SWEEP = '[[sweep]]\narch = "h100"\n'

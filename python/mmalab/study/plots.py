@@ -3,9 +3,10 @@
 import io
 import itertools
 import math
+import statistics
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -122,16 +123,29 @@ def _set_value_axis(panel: Panel, along_x: bool, kind: str, values: Sequence[flo
         axis.set_minor_formatter(ticker.NullFormatter())
     else:
         _set_symlog_axis(panel, along_x, values)
+    panel.autoscale(axis="x" if along_x else "y")  # margins are measured on the new scale
     if kind == "signed":
         (panel.axvline if along_x else panel.axhline)(0, color="#555555", linewidth=0.8, zorder=1)
 
 
-def _reach(estimate: Estimate) -> list[float]:
-    """Both ends of an interval that holds 0, since its value is then only noise."""
-    value, low, high = estimate["value"], estimate["low"], estimate["high"]
-    if low is not None and high is not None and low < 0 < high:
-        return [-(high - low) / 2, (high - low) / 2]
-    return [] if value is None else [value]
+def _scale_setters(estimates: Iterable[Estimate]) -> list[float]:
+    """The values that an axis is fitted to.
+
+    An estimate whose interval holds 0 is noise, and on a logarithmic axis would leap from side to
+    side. Sizes are therefore raised to the usual noise, which then falls in the linear stretch.
+    """
+    values, noises = [], []
+    for estimate in estimates:
+        value, low, high = estimate["value"], estimate["low"], estimate["high"]
+        if low is not None and high is not None and low < 0 < high:
+            noises.append((high - low) / 2)
+            values += [low, high]
+        elif value is not None:
+            values.append(value)
+    if not noises:
+        return values
+    noise = 10.0 ** math.ceil(math.log10(statistics.median(noises)))
+    return [math.copysign(max(abs(value), noise), value) for value in values]
 
 
 def _fixed_ticks(axis: Axis, places: Sequence[float], labels: Sequence[str]) -> None:
@@ -227,7 +241,7 @@ def draw_chart(name: str, chart: Chart, results: Results) -> Drawing:
                 number
             )
     estimates: dict[int, Estimate] = {number: results[number][plot.y] for number in chart.points}
-    values = [value for estimate in estimates.values() for value in _reach(estimate)]
+    values = _scale_setters(estimates.values())
     kind = {"auto": metric.scale, "log": "forced", "linear": "linear"}[plot.y_scale]
     signed = metric.scale == "signed"
 
@@ -325,18 +339,17 @@ def _draw_front_panel(
 
 
 def _name_gpus(panel: Panel, rows: list[Row], cost: str) -> None:
-    """Each name takes the first height beside its star that no other name has taken."""
+    """Each name takes the first height beside its star where no other name or star is."""
     gpus: dict[tuple[float, float], dict[str, None]] = {}
     for row in (row for row in rows if row["gpu"]):
         gpus.setdefault((row[cost], row["error"]), {})[row["gpu"]] = None
-    panel.autoscale_view()
-    taken: list[Bbox] = []
+    taken = [Bbox([xy - 4, xy + 4]) for xy in map(panel.transData.transform, gpus)]
     for place, names in sorted(gpus.items()):
         label = panel.annotate(
             ", ".join(names), place, (0, 0), textcoords="offset points", weight="bold", size=8
         )
         for height in (5, -11, 14, -20, 23):
-            label.set_position((4, height))
+            label.set_position((5, height))
             if not (box := label.get_window_extent()).count_overlaps(taken):
                 break
         taken.append(box)
@@ -377,8 +390,6 @@ def draw_front(name: str, front: Row) -> Drawing:
                     )
             _set_value_axis(panel, False, "log", [row["error"] for row in rows])
             panel.set_xlabel(title)
-        for panel, (cost, _, _) in zip(panels, costs, strict=True):
-            _name_gpus(panel, rows, cost)
         panels[0].set_ylabel(METRICS[front["points"][0]["metric"]].title)
         styles: dict[str, dict[str, Any]] = {
             label or "swept design": {"color": colour, "marker": "o", "linestyle": ""}
@@ -392,6 +403,9 @@ def draw_front(name: str, front: Row) -> Drawing:
         }
         styles["Pareto front"] = {"color": "#999999", "linewidth": 1}
         _legend(figure, styles)
+        figure.draw_without_rendering()  # names are placed in the final layout
+        for panel, (cost, _, _) in zip(panels, costs, strict=True):
+            _name_gpus(panel, rows, cost)
         note = "Filled circles are on the front."
         if names[1:]:
             note += f" Their labels give {', '.join(map(short_name, names[1:]))}."
