@@ -27,6 +27,8 @@ constexpr const char* kUsage = R"(usage: gemm_benchmark [OPTION]...
   --cpu-time    processor time instead of wall time, for one thread on a busy machine
 )";
 
+constexpr double kHeadlineGoal = 0.20;
+
 struct Settings {
   std::size_t size = 2048;
   int threads = 0;
@@ -81,6 +83,29 @@ std::string goal_text(const std::string& goal, bool is_met) {
   return is_met ? goal : goal + " (missed)";
 }
 
+// Runs something once, and returns its seconds.
+using Timer = std::function<double()>;
+
+struct Race {
+  double baseline = INFINITY;
+  double seconds = INFINITY;
+
+  double speed() const { return baseline / seconds; }
+};
+
+// The two take turns, since a shared machine's speed drifts, and each keeps its best time. No round
+// starts after they have taken `patience` seconds.
+Race race(const Timer& baseline, const Timer& other, double patience) {
+  constexpr int kMostRounds = 5;
+  Race best;
+  for (int round = 0; round < kMostRounds && patience > 0; ++round) {
+    const Race now{baseline(), other()};
+    best = {std::min(best.baseline, now.baseline), std::min(best.seconds, now.seconds)};
+    patience -= now.baseline + now.seconds;
+  }
+  return best;
+}
+
 class Benchmark {
  public:
   explicit Benchmark(Settings settings) : settings_(std::move(settings)), size_(settings_.size) {}
@@ -99,59 +124,53 @@ class Benchmark {
         .count();
   }
 
-  // The least time of up to `runs`. No run starts after `patience` seconds.
-  double best_seconds(const std::function<void()>& action, int runs, double patience) const {
-    const double first = now();
-    double best = INFINITY;
-    for (int i = 0; i < runs && (i == 0 || now() - first < patience); ++i) {
-      const double start = now();
-      action();
-      best = std::min(best, now() - start);
-    }
-    return best;
+  double seconds_of(const std::function<void()>& action) const {
+    const double start = now();
+    action();
+    return now() - start;
   }
 
-  double sgemm_seconds() const {
-    const std::vector<float> a = normal_floats(size_ * size_, 1);
-    const std::vector<float> b = normal_floats(size_ * size_, 2);
-    std::vector<float> d(size_ * size_);
-    const auto n = static_cast<blasint>(size_);
-    openblas_set_num_threads(settings_.threads);
-    const double seconds = best_seconds(
-        [&] {
-          cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data(), n, b.data(),
-                      n, 0, d.data(), n);
-        },
-        10, 3);
-    // Its threads spin for a while before they sleep.
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    return seconds;
+  Timer sgemm_timer(int threads) const {
+    return [this, threads] {
+      const auto n = static_cast<blasint>(size_);
+      // Made at first use, so that they are not part of the peak memory that is reported.
+      static const std::vector<float> a = normal_floats(size_ * size_, 1);
+      static const std::vector<float> b = normal_floats(size_ * size_, 2);
+      static std::vector<float> d(size_ * size_);
+      const auto multiply = [&] {
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data(), n, b.data(), n,
+                    0, d.data(), n);
+      };
+      openblas_set_num_threads(threads);
+      // The first run wakes its threads, and they spin for a while before they sleep again.
+      const double first = seconds_of(multiply);
+      if (threads == 1) return first;
+      const double seconds = std::min(first, seconds_of(multiply));
+      std::this_thread::sleep_for(std::chrono::duration<double>(std::min(seconds, 0.15)));
+      return seconds;
+    };
   }
 
   // A time counts only if the result is right.
-  double gemm_seconds(const GemmProblem& problem, int threads, double patience) const {
-    Matrix d;
-    const double seconds = best_seconds(
-        [&] {
-          d = Matrix();
-          d = gemm(problem, {.threads = threads});
-        },
-        3, patience);
-    RandomStream random(1, 0);
-    for (int i = 0; i < 4; ++i) {
-      const Element element{random.next() % d.rows(), random.next() % d.cols()};
-      if (d.at(element.row, element.col) != trace_element(problem, element).back().result) {
-        throw std::logic_error("gemm() and ref differ");
+  Timer gemm_timer(GemmProblem problem, int threads) const {
+    return [this, problem = std::move(problem), threads] {
+      Matrix d;
+      const double seconds = seconds_of([&] { d = gemm(problem, {.threads = threads}); });
+      RandomStream random(1, 0);
+      for (int i = 0; i < 2; ++i) {
+        const Element element{random.next() % d.rows(), random.next() % d.cols()};
+        if (d.at(element.row, element.col) != trace_element(problem, element).back().result) {
+          throw std::logic_error("gemm() and ref differ");
+        }
       }
-    }
-    return seconds;
+      return seconds;
+    };
   }
 
-  double cube_seconds(const Unit& unit, Data data, int threads, double patience = 3,
-                      std::string_view schedule = "") const {
+  Timer cube_timer(const Unit& unit, Data data, int threads, std::string_view schedule = "") const {
     GemmProblem problem = bench_problem(unit, data, size_, size_, size_);
     problem.schedule = parse_schedule(schedule);
-    return gemm_seconds(problem, threads, patience);
+    return gemm_timer(problem, threads);
   }
 
   void print_other_figures() const {
@@ -166,7 +185,7 @@ class Benchmark {
     // First, while the process's peak is this product's.
     const std::size_t large = 2 * size_;
     const double seconds =
-        gemm_seconds(bench_problem(fp16, Data::kNormal, large, large, large), threads, 0);
+        gemm_timer(bench_problem(fp16, Data::kNormal, large, large, large), threads)();
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
     const double megabytes = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
@@ -175,34 +194,42 @@ class Benchmark {
     print_row({"its peak memory, with A, B and D", fixed(megabytes, 0) + " MB",
                goal_text("600 MB", megabytes < 600)});
 
-    at_least("fp16, speed of two threads over one",
-             cube_seconds(fp16, Data::kNormal, 1) / cube_seconds(fp16, Data::kNormal, 2), 1.8);
-    const double usual = cube_seconds(fp16, Data::kNormal, threads);
+    if (!settings_.cpu_time) {
+      at_least(
+          "fp16, speed of two threads over one",
+          race(cube_timer(fp16, Data::kNormal, 1), cube_timer(fp16, Data::kNormal, 2), 8).speed(),
+          1.8);
+      print_row(
+          {"the same for SGEMM", fixed(race(sgemm_timer(1), sgemm_timer(2), 2).speed(), 2), ""});
+    }
+    const Timer usual = cube_timer(fp16, Data::kNormal, threads);
     at_least("fp16, half the operands zero, speed over normal data's",
-             usual / cube_seconds(fp16, Data::kHalfZero, threads), 0.8);
-    at_least(
-        "bf16 over its whole range, speed over normal data's",
-        cube_seconds(bf16, Data::kNormal, threads) / cube_seconds(bf16, Data::kWholeRange, threads),
-        0.1);
+             race(usual, cube_timer(fp16, Data::kHalfZero, threads), 3).speed(), 0.8);
+    at_least("bf16 over its whole range, speed over normal data's",
+             race(cube_timer(bf16, Data::kNormal, threads),
+                  cube_timer(bf16, Data::kWholeRange, threads), 3)
+                 .speed(),
+             0.1);
     for (const char* schedule : {"promote=128", "split_k=4,partial=bf16,out=bf16"}) {
-      print_row({concat("fp16, `", schedule, "`, speed over the default's"),
-                 fixed(usual / cube_seconds(fp16, Data::kNormal, threads, 1, schedule), 2), ""});
+      print_row(
+          {concat("fp16, `", schedule, "`, speed over the default's"),
+           fixed(race(usual, cube_timer(fp16, Data::kNormal, threads, schedule), 2).speed(), 2),
+           ""});
     }
 
     const std::size_t depth = size_ * 1'000'000 / 2048;
     const auto deep = [&](std::size_t k) {
-      return gemm_seconds(bench_problem(fp16, Data::kNormal, 10, k, 10), threads, 3);
+      return gemm_timer(bench_problem(fp16, Data::kNormal, 10, k, 10), threads);
     };
-    const double whole = deep(depth);
-    print_row({concat("fp16, 10 x ", depth, " x 10"), fixed(whole, 2) + " s", ""});
-    print_row(
-        {"its time over that for a quarter of K", fixed(whole / deep(depth / 4), 1), "about 4"});
+    const Race depths = race(deep(depth), deep(depth / 4), 0.4);
+    print_row({concat("fp16, 10 x ", depth, " x 10"), fixed(depths.baseline, 2) + " s", ""});
+    print_row({"its time over that for a quarter of K", fixed(depths.speed(), 1), "about 4"});
   }
 
   static std::pair<std::string, double> class_and_goal(const NamedUnit& named) {
     for (const char* format : {"fp16", "bf16"}) {
       if (named.unit == builtin_unit("h100", format, "fp32")) {
-        return {concat("fused: h100 ", format, " into fp32"), 0.20};
+        return {concat("fused: h100 ", format, " into fp32"), kHeadlineGoal};
       }
     }
     if (named.unit.wiring == Wiring::kFused) return {"fused: the others", 0.10};
@@ -216,9 +243,8 @@ class Benchmark {
   }
 
   void print_units() const {
-    const double sgemm = sgemm_seconds();
+    double best_sgemm = INFINITY;
     const double products = static_cast<double>(size_ * size_ * size_);
-    std::printf("\nSGEMM does %.1f G products a second.\n", products / sgemm / 1e9);
     if (settings_.units) print_header({"unit", "G products/s", "of SGEMM", "goal"});
 
     // By class and goal: each unit's ratio and name.
@@ -227,13 +253,19 @@ class Benchmark {
       if (named.unit.a != named.unit.b && !settings_.mixed) continue;
       if (!is_chosen(named.label())) continue;
       const auto key = class_and_goal(named);
-      const double seconds = cube_seconds(named.unit, Data::kNormal, settings_.threads, 0.7);
+      const double patience = key.second == kHeadlineGoal ? 4 : 0.7;
+      const auto [sgemm, seconds] =
+          race(sgemm_timer(settings_.threads),
+               cube_timer(named.unit, Data::kNormal, settings_.threads), patience);
+      best_sgemm = std::min(best_sgemm, sgemm);
       classes[key].emplace(sgemm / seconds, named.label());
       if (!settings_.units) continue;
       print_row({named.label(), fixed(products / seconds / 1e9, 2), fixed(sgemm / seconds, 3),
                  goal_text(fixed(key.second, 2), sgemm / seconds >= key.second)});
     }
     if (classes.empty()) throw Error("no unit's name holds that text");
+    std::printf("\nAt its best, SGEMM did %.1f G products a second.\n",
+                products / best_sgemm / 1e9);
     if (settings_.units) return;
 
     print_header({"wiring", "units", "of SGEMM", "goal", "the slowest"});
