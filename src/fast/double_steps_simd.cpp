@@ -129,25 +129,30 @@ HWY_INLINE void find_common_weight(const SumStep& step, const DoubleTile& tile, 
 
 template <bool kPaired>
 HWY_NOINLINE void add_whole(const SumStep& step, const DoubleTile& given) {
+  // Without scales to hold, there are registers for more sums.
+  constexpr int kWide = std::min(2 * kGroup, kTileCols / kLanes);
   const DoubleTile tile = given;
   for (int row = 0; row < tile.rows; ++row) {
-    for (int col = 0; col < kTileCols; col += kGroup * kLanes) {
+    for (int col = 0; col < kTileCols && step.weighs_result; col += kGroup * kLanes) {
+      Reals common[kGroup];
+      find_common_weight<kPaired>(step, tile, row, col, common);
+    }
+    for (int col = 0; col < kTileCols; col += kWide * kLanes) {
       const int at = row * kTileCols + col;
-      Reals sum[kGroup];
-      if (step.weighs_result) find_common_weight<kPaired>(step, tile, row, col, sum);
-      MMALAB_FOR(v, kGroup) sum[v] = reals(-0.0);
+      Reals sum[kWide];
+      MMALAB_FOR(v, kWide) sum[v] = reals(-0.0);
       const double* a = tile.a.values + (kPaired ? col : row);
       for (const int lane : step.products) {
         const double* b = tile.b.values + lane * kTileCols + col;
-        MMALAB_FOR(v, kGroup) {
+        MMALAB_FOR(v, kWide) {
           sum[v] = hn::MulAdd(a_factor<kPaired>(a, lane, v), load(b + v * kLanes), sum[v]);
         }
       }
       for (const Addend& addend : step.addends) {
-        MMALAB_FOR(v, kGroup) sum[v] += load(tile.wire_values(addend.wire) + at + v * kLanes);
+        MMALAB_FOR(v, kWide) sum[v] += load(tile.wire_values(addend.wire) + at + v * kLanes);
       }
       double* result = tile.wire_values(step.result) + at;
-      MMALAB_FOR(v, kGroup) store(sum[v], result + v * kLanes);
+      MMALAB_FOR(v, kWide) store(sum[v], result + v * kLanes);
     }
   }
 }

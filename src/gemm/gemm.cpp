@@ -10,7 +10,9 @@ namespace mmalab {
 namespace {
 
 // Operands are decoded once for each patch, which is a small cost only if patches are large.
-constexpr std::size_t kLargestPatchSide = 512;
+// A row-major B is the dearer one to gather, so patches are tall.
+constexpr std::size_t kMostPatchRows = 1024;
+constexpr std::size_t kMostPatchCols = 512;
 // Starting a thread takes about as long as so many products.
 constexpr double kProductsPerThread = 1 << 19;
 
@@ -32,8 +34,8 @@ int useful_threads(const GemmOptions& options, double products) {
 // Cuts D into patches of nearly one size, in whole tiles, and enough to keep the threads level.
 struct PatchGrid {
   PatchGrid(std::size_t rows, std::size_t cols, int threads) {
-    down = parts_of(rows, kLargestPatchSide);
-    across = parts_of(cols, kLargestPatchSide);
+    down = parts_of(rows, kMostPatchRows);
+    across = parts_of(cols, kMostPatchCols);
     const auto is_level = [&] {
       const std::size_t patches = down * across;
       return patches % threads == 0 || patches >= std::size_t{8} * threads;

@@ -9,8 +9,9 @@
 namespace mmalab {
 namespace {
 
-// Matrices draw from this many converted values, which is quicker than converting each element.
-constexpr int kPoolBits = 18;
+// Matrices draw from at most this many converted values, which is quicker than converting each
+// element.
+constexpr std::size_t kLargestPool = 1 << 18;
 
 Code code_of_float(float value, const Format& format) {
   if (format.is_integer()) {
@@ -22,10 +23,11 @@ Code code_of_float(float value, const Format& format) {
                  Overflow::kSatFinite);
 }
 
-std::vector<Code> operand_pool(const Format& format, Data data, std::uint64_t seed) {
+std::vector<Code> operand_pool(const Format& format, Data data, std::size_t elements,
+                               std::uint64_t seed) {
   RandomStream random(seed, 1);
   std::vector<Code> pool;
-  for (const float value : normal_floats(1 << kPoolBits, seed)) {
+  for (const float value : normal_floats(std::min(elements, kLargestPool), seed)) {
     if (data == Data::kWholeRange) {
       pool.push_back(
           format.code_of(value < 0, random.next() % (format.max_finite_magnitude() + 1)));
@@ -65,8 +67,8 @@ std::vector<float> normal_floats(std::size_t count, std::uint64_t seed) {
 GemmProblem bench_problem(const Unit& unit, Data data, std::size_t rows, std::size_t depth,
                           std::size_t cols) {
   GemmProblem problem{.unit = unit};
-  problem.a = drawn_from(operand_pool(unit.a, data, 1), rows, depth, unit.a, 1);
-  problem.b = drawn_from(operand_pool(unit.b, data, 2), depth, cols, unit.b, 2);
+  problem.a = drawn_from(operand_pool(unit.a, data, rows * depth, 1), rows, depth, unit.a, 1);
+  problem.b = drawn_from(operand_pool(unit.b, data, depth * cols, 2), depth, cols, unit.b, 2);
   if (unit.scale) {
     const Format& format = unit.scale->format;
     std::vector<Code> pool;

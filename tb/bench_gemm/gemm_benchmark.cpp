@@ -217,6 +217,17 @@ class Benchmark {
            ""});
     }
 
+    // Smaller, since the last of these needs the slowest vectorised tier.
+    const std::size_t small = size_ / 4;
+    const auto changed = [&](const std::vector<std::string>& knobs) {
+      const Unit unit = builtin_unit("h100", "fp16", "fp32", knobs);
+      return gemm_timer(bench_problem(unit, Data::kNormal, small, small, small), threads);
+    };
+    for (const char* knob : {"sticky=true", "rounding=sra", "acc=binary8p1se"}) {
+      print_row({concat("fp16, ", small, " cubed, `", knob, "`, speed over the unchanged unit's"),
+                 fixed(race(changed({}), changed({knob}), 0.5).speed(), 3), ""});
+    }
+
     const std::size_t depth = size_ * 1'000'000 / 2048;
     const auto deep = [&](std::size_t k) {
       return gemm_timer(bench_problem(fp16, Data::kNormal, 10, k, 10), threads);
