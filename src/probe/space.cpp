@@ -204,6 +204,13 @@ std::vector<Unit> starting_designs(const Unit& like, int n_fma) {
     if (!knob_named("c_place").applies_to(wiring)) continue;
     unit->c_place = CPlace::kAfterProducts;
     designs.push_back(*unit);
+    if (wiring != kScaled4) continue;
+    // Normalising a group's sum moves the window by many bits, too far for a climb to follow.
+    unit->normalise_products = true;
+    for (const CPlace place : {CPlace::kWithProducts, CPlace::kAfterProducts}) {
+      unit->c_place = place;
+      designs.push_back(*unit);
+    }
   }
   return designs;
 }
