@@ -25,7 +25,7 @@ MMALAB = os.environ.get("MMALAB", str(ROOT / "build/mmalab"))
 ROUNDINGS = ["rz", "rne", "rna", "ru", "rd", "rto"]
 WIRINGS = ["fused", "split", "grouped", "exact", "pairwise", "scaled4", "fused", "grouped"]
 WIRINGS += ["split", "integer"]
-# The search was not tuned on the designs from here on.
+# Tune the search on other seeds than the hundred from here on.
 HELD_OUT_SEED = 9000
 # A change counts as observable if one of this many hard vectors shows it.
 SEARCH = 20_000
