@@ -6,6 +6,7 @@
    HWY_RVV | HWY_PPC8 | HWY_WASM | HWY_WASM_EMU256)
 
 // A loop over a few vectors, unrolled so that they stay in registers.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared here
 #define MMALAB_FOR(i, count) HWY_UNROLL(8) for (int i = 0; (i) < (count); ++(i))
 
 // Whether the target being compiled has the floating-point tiers. They need a fused multiply-add,
