@@ -21,26 +21,28 @@ std::string port_literal(const CellPort& port, const std::uint64_t* lanes) {
   return concat(port.bits(), "'h", digits);
 }
 
-std::string check_calls(const Unit& unit, const std::vector<CellPort>& ports, int count) {
+// One concatenation of the ports' values for each vector.
+std::vector<std::string> vector_rows(const Unit& unit, const std::vector<CellPort>& ports,
+                                     int count) {
   std::size_t lanes = 0;
   for (const CellPort& port : ports) lanes += port.lanes;
   std::vector<std::uint64_t> words(lanes);
-  std::string text;
-  const auto add_call = [&](const BlockSpan&, const Netlist&, const BlockInputs& inputs, Code d) {
+  std::vector<std::string> rows;
+  const auto add_row = [&](const BlockSpan&, const Netlist&, const BlockInputs& inputs, Code d) {
     flatten_inputs(inputs, words.data());
     words.back() = d;
-    std::vector<std::string> arguments;
+    std::vector<std::string> values;
     const std::uint64_t* next = words.data();
     for (const CellPort& port : ports) {
-      arguments.push_back(port_literal(port, next));
+      values.push_back(port_literal(port, next));
       next += port.lanes;
     }
-    text += concat("    check(", join(arguments), ");\n");
+    rows.push_back(concat("    {", join(values), "}"));
   };
   const auto engine = make_ref_engine(unit);
   const StimulusOptions one_block{.depth = block_depth(unit)};
-  for (const Dot& dot : make_stimulus(unit, one_block, count)) engine->run(dot, add_call);
-  return text;
+  for (const Dot& dot : make_stimulus(unit, one_block, count)) engine->run(dot, add_row);
+  return rows;
 }
 
 }  // namespace
@@ -51,34 +53,33 @@ SourceFile testbench_source(const Unit& unit, const std::string& top, int count)
   ports.push_back(output_port(netlist));
 
   std::string signals;
-  std::string drive;
-  std::vector<std::string> arguments;
+  std::vector<std::string> columns;
+  int row_bits = 0;
   for (const CellPort& port : ports) {
-    const std::string value = port.name.substr(0, port.name.size() - 2);
     signals += concat("  ", logic_type(port.bits()), " ", port.name, ";\n");
-    arguments.push_back(concat("input ", logic_type(port.bits()), " ", value));
-    if (&port != &ports.back()) drive += concat("    ", port.name, " = ", value, ";\n");
+    columns.push_back(&port == &ports.back() ? "expected" : port.name);
+    row_bits += port.bits();
   }
+  // A table and a loop: a call for each vector takes Verilator minutes to compile.
   return {
       top + "_tb.sv",
-      concat("// Checks ", top, " against results of mmalab's reference model.\n",  //
-             "module ", top, "_tb;\n\n", signals,                                   //
-             "  int checked = 0;\n  int failed = 0;\n\n",                           //
-             instances_text(top, {}, {{"u_unit", same_names(ports)}}),              //
-             "\n  task automatic check(", join(arguments, ",\n                       "), ");\n",
-             drive, R"(    #1;
-    if (d_o !== d) begin
-      $display("vector %0d: expected %h, computed %h", checked, d, d_o);
-      failed++;
-    end
-    checked++;
-  endtask
-
+      concat("// Checks ", top, " against results of mmalab's reference model.\n", "module ", top,
+             "_tb;\n\n  localparam int Count = ", count, ";\n  localparam ", logic_type(row_bits),
+             " Vectors[Count] = '{\n", join(vector_rows(unit, ports, count), ",\n"), "\n  };\n\n",
+             signals, "  ", logic_type(ports.back().bits()), " expected;\n  int failed = 0;\n\n",
+             instances_text(top, {}, {{"u_unit", same_names(ports)}}), R"(
   initial begin
-)",
-             check_calls(unit, ports, count),
-             R"(    if (failed != 0) $fatal(1, "FAIL: %0d of %0d vectors differ", failed, checked);
-    $display("PASS: %0d vectors", checked);
+    for (int i = 0; i < Count; i++) begin
+      {)",
+             join(columns), R"(} = Vectors[i];
+      #1;
+      if (d_o !== expected) begin
+        $display("vector %0d: expected %h, computed %h", i, expected, d_o);
+        failed++;
+      end
+    end
+    if (failed != 0) $fatal(1, "FAIL: %0d of %0d vectors differ", failed, Count);
+    $display("PASS: %0d vectors", Count);
     $finish;
   end
 
