@@ -15,6 +15,7 @@ struct DotSize {
   int fraction_ones = 0;
   int oddness = 0;  // minus signs, and the exponents' distances from 0
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it objects to the code that the compiler writes
   auto operator<=>(const DotSize&) const = default;
 };
 

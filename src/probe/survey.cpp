@@ -51,10 +51,11 @@ class Survey {
   KnobFinding grouping() {
     constexpr std::size_t kMostAlike = 3;
     KnobFinding finding{"groups", groups_text(design_)};
-    const Move groupings = grouping_move(design_);
-    for (auto unit = groupings.rbegin(); unit != groupings.rend(); ++unit) {
-      const std::string text = groups_text(*unit);
-      if (text != finding.value && is_buildable(*unit)) judge(finding, text, *unit);
+    Move groupings = grouping_move(design_);
+    std::ranges::reverse(groupings);
+    for (const Unit& unit : groupings) {
+      const std::string text = groups_text(unit);
+      if (text != finding.value && is_buildable(unit)) judge(finding, text, unit);
       if (finding.alike.size() == kMostAlike) {
         finding.alike.emplace_back("perhaps others");
         break;
