@@ -24,12 +24,14 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def compute(write):
+def compute(write, run):
     """compute(text) is a study's results.json, without the time that its plots take."""
 
     def compute_study(text):
         plan = study.load(write(text))
         points = enumerate(plan.points, 1)
-        return document(plan, {n: point.run(Resources(1), __version__) for n, point in points})
+        return document(
+            plan, {n: point.run(Resources(1, run.path), __version__) for n, point in points}
+        )
 
     return compute_study

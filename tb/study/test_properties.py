@@ -69,6 +69,11 @@ def test_one_knob_changes_a_verdict(compute, knob, value, name, fails):
     check_counter_examples(results, mmalab.unit("h100", "fp16", **{knob: value}))
 
 
+def test_a_short_instruction_is_a_block_of_its_own_length(compute):
+    results = compute(study('arch = "h100", inputs = "fp16", set.k = 8'))
+    assert "factoring" in failing(results) and "lane-order" not in failing(results)
+
+
 def test_an_integer_unit_is_not_passed_by_default(compute):
     rows = compute(study('arch = "h100", inputs = "int8"'))["properties"]
     assert {row["verdict"] for row in rows} == {"not applicable"}

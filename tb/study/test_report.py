@@ -104,6 +104,20 @@ def test_the_csv_is_tidy_and_agrees_with_the_json(out):
     assert mmalab.unit(out / "designs/d1.toml") == mmalab.unit("v100")
 
 
+def test_a_designs_cost_is_that_of_the_cost_command(compute, run, tool):
+    tool("yosys")
+    (front,) = compute("""
+        cost.gpus = []
+        sweep = { arch = "h100", inputs = "int8", k = 8, set = { n_fma = 1, acc = "int16" } }
+    """)["pareto"]
+    unit = "--arch", "h100", "--in", "int8", "--set", "n_fma=1", "--set", "acc=int16"
+    cost = json.loads(run("cost", *unit, "--json").stdout)
+    (row,) = front["points"]
+    assert (row["transistors"], row["depth"]) == (cost["transistors"], cost["depth"])
+    assert row["on_front"] and row["synthesiser"].startswith("Yosys")
+
+
+@pytest.mark.long
 def test_the_pareto_front_has_the_figures_of_cost_and_marks_gpus(run, tool, write, tmp_path):
     tool("yosys")
     # The least unit of a GPU, since synthesis is slow.

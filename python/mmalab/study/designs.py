@@ -60,7 +60,9 @@ class Design:
         self.unit = unit
         self.threads = threads
         self.knobs = unit.knobs
-        self.lanes = int(self.knobs["n_fma"])
+        self.lanes = int(self.knobs["n_fma"])  # the products of one block
+        if self.knobs["k"] != "any":  # a short instruction leaves the others idle
+            self.lanes = min(self.lanes, int(self.knobs["k"]))
         self.a, self.b, self.acc = Grid(unit.a), Grid(unit.b), Grid(unit.acc)
         c = self.knobs.get("c", "acc")
         self.c = self.acc if c == "acc" else self.grid(c)
