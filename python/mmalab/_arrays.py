@@ -92,7 +92,8 @@ def _from_numpy(value: ArrayLike, name: str) -> tuple[NDArray[Any], str]:
 def to_core(value: ArrayLike, name: str) -> _core.Array:
     """A view of the same memory wherever that is possible."""
     if isinstance(value, Encoded):
-        return _core.Array(np.require(value.codes, requirements="A"), value.format, name, False)
+        codes, _ = _from_numpy(value.codes, name)
+        return _core.Array(codes.view(f"u{codes.itemsize}"), format_of(value.format), name, False)
     torch = sys.modules.get("torch")
     is_tensor = torch is not None and isinstance(value, torch.Tensor)
     array, dtype = _from_torch(value, name) if is_tensor else _from_numpy(value, name)

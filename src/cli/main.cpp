@@ -18,7 +18,8 @@ extern "C" void clean_up_and_die(int signal_number) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  for (const int signal_number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) {
+  std::signal(SIGXFSZ, SIG_IGN);  // the write fails instead, and gets a message
+  for (const int signal_number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     // A signal that the caller ignores, as nohup does, stays ignored.
     if (std::signal(signal_number, clean_up_and_die) == SIG_IGN)
       std::signal(signal_number, SIG_IGN);

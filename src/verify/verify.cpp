@@ -1,6 +1,7 @@
 #include "verify/verify.h"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
 
 #include "blocks/value.h"
@@ -12,6 +13,15 @@ namespace {
 Shape without_unit_axes(Shape shape) {
   std::erase(shape, 1);
   return shape;
+}
+
+// In bits of a double, so that results of different formats can be ranked together.
+double bits_off(double claimed, double expected) {
+  const double gap = std::abs(claimed - expected);
+  if (!std::isfinite(gap)) return 64;
+  if (gap == 0) return 0;
+  return std::max(
+      0, 54 + std::ilogb(gap) - std::ilogb(std::max(std::abs(claimed), std::abs(expected))));
 }
 
 class Judge {
@@ -40,7 +50,8 @@ class Judge {
     if (is_nan(verdict.claimed_format, claimed) && is_nan(format, expected))
       ++verdict.nan_mismatches;
     verdict.most_ulps = std::max(verdict.most_ulps, ulps.value_or(0));
-    verdict.distance += ulps ? bit_length(*ulps) : format.bits();
+    verdict.distance +=
+        bits_off(to_double(verdict.claimed_format, claimed), to_double(format, expected));
     if (verdict.differences.size() < most_listed_) {
       verdict.differences.push_back({flat, claimed, expected, ulps});
     }

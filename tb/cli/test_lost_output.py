@@ -59,7 +59,6 @@ def test_a_full_disk_or_a_closed_pipe_on_standard_output(start, command):
 @pytest.mark.parametrize("command", WRITING)
 def test_a_file_that_cannot_grow_leaves_the_old_one(start, tmp_path, command):
     def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
 
     (tmp_path / "out").write_text("old")
@@ -67,3 +66,8 @@ def test_a_file_that_cannot_grow_leaves_the_old_one(start, tmp_path, command):
     assert result.returncode == 2 and b"out: cannot write" in result.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.csv", "out", "x.vec"]
     assert (tmp_path / "out").read_text() == "old"
+
+
+def test_gemm_does_not_replace_an_operand(start, tmp_path):
+    result = start("gemm m.csv m.csv --arch h100 -o ./m.csv")
+    assert result.returncode == 2 and b"would replace an operand" in result.stderr

@@ -109,7 +109,12 @@ def test_the_upstream_tree_has_more_devices_and_other_files(run, tmp_path):
     (tmp_path / "model_validation/d_notes.txt").write_text("words")
     report = json.loads(run("replay", tmp_path, "--json").stdout)
     assert report["vectors"] == 16
-    assert [entry["unit"].split()[0] for entry in report["sets"][::2]] == ["a100", "h100", "ada", "ada"]
+    assert [entry["unit"].split()[0] for entry in report["sets"][::2]] == [
+        "a100",
+        "h100",
+        "ada",
+        "ada",
+    ]
 
 
 @pytest.mark.parametrize("variant", [name for name in SAVED_AS if name != "0x"])

@@ -231,6 +231,29 @@ def test_intervals_cover_the_truth_when_a_trials_results_are_correlated():
     assert covered / 300 == pytest.approx([0.95] * 3, abs=0.045)
 
 
+def test_a_percentiles_interval_covers_the_truth_with_one_result_a_trial():
+    rng = np.random.default_rng(0)
+    estimates = [intervals.percentile(list(rng.random((60, 1))), 90) for _ in range(100)]
+    assert sum(e["low"] <= 0.9 <= e["high"] for e in estimates) >= 88
+
+
+def test_the_reference_has_the_kernels_factors(compute):
+    rounded_alpha, nvfp4 = compute("""
+        [[sweep]]
+        arch = "h100"
+        k = 1
+        schedule.alpha = 0.1
+        [[sweep]]
+        arch = "b200"
+        inputs = "e2m1"
+        scale = "ue4m3/16"
+        k = 64
+        schedule.out = "fp16"
+    """)["accuracy"]
+    assert values_of(rounded_alpha)["correctly_rounded"] == 1
+    assert values_of(nvfp4)["overflows"] == 0 and values_of(nvfp4)["relative"] < 2.0**-11
+
+
 def test_growth_is_the_slope_of_a_least_squares_line():
     sizes, values = [10, 100, 300, 10_000], [-1, -4, -5.5, -40]
     fit = intervals.growth(sizes, list(map(intervals.without_interval, values)))

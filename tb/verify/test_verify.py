@@ -99,6 +99,11 @@ def test_without_a_match_the_closest_is_named(audit):
     assert audit.text(status=1).startswith("None of ")
 
 
+def test_a_narrow_accumulator_is_not_closest_for_its_large_ulps(audit):
+    audit.make("--arch", "h100", "--alpha", "1.00001")
+    assert "fp32" in audit.json(status=1)["closest"][0]["arguments"]
+
+
 def test_a_sample_follows_its_seed(audit):
     audit.claim(-audit.make("--arch", "h100"))
 

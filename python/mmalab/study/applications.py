@@ -63,6 +63,17 @@ class Application:
     unused: tuple[str, ...] = ()  # common axes
 
 
+def _as_the_kernel_has_them(design: Design, job: Job) -> tuple[float, float]:
+    """alpha and beta are inputs, so their rounding to fp32 is no error of the product."""
+    stored = [text for name, text in job.schedule if name in ("partial", "reduce")]
+    sums = [design.unit.acc, design.c.format]
+    sums += [design.grid(name).format for name in stored if name != "auto"]
+    if any(format.precision > 24 for format in sums):
+        return job.factors()
+    alpha, beta = reals(mmalab.convert(job.factors(), "fp32", overflow="sat-finite"))
+    return float(alpha), float(beta)
+
+
 def _product(design: Design, job: Job) -> Measured:
     def run(trial: Trial, unit: mmalab.Unit) -> Reals:
         d = mmalab.gemm(
@@ -70,13 +81,16 @@ def _product(design: Design, job: Job) -> Measured:
             arch=unit,
             scale_a=trial.a.scales,
             scale_b=trial.b.scales,
+            factor_a=trial.a.factor,
+            factor_b=trial.b.factor,
             schedule=job.schedule_text,
             threads=design.threads,
         )
         return reals(d)
 
     formats = design.unit.a, design.unit.b, design.c.format
-    trials = trials_of(job.sample, Encoding(*formats, design.scale, *job.factors()))
+    alpha, beta = _as_the_kernel_has_them(design, job)
+    trials = trials_of(job.sample, Encoding(*formats, design.scale, alpha, beta))
     results, flushes = [], []
     for number, trial in enumerate(trials):
         own = design.for_trial(number)

@@ -88,17 +88,25 @@ def share(hits: Sequence[int], counts: Sequence[int]) -> Estimate:
 
 
 def percentile(trials: Sequence[Reals], percent: int) -> Estimate:
-    """By nearest rank."""
-    values = np.concatenate(trials)
-    order = np.argsort(values, kind="stable")
-    ascending = values[order]
-    trial_of = np.repeat(np.arange(len(trials)), [trial.size for trial in trials])[order]
+    """By nearest rank. The interval is Woodruff's, since the jackknife fails for a quantile: that
+    of the share of values up to the estimate, read back through the sorted values."""
+    ascending = np.sort(np.concatenate(trials))
+    if not ascending.size:
+        return without_interval(None)
+    value = float(ascending[-(-percent * ascending.size // 100) - 1])
+    hits = [int(np.count_nonzero(trial <= value)) for trial in trials]
+    below = share(hits, [trial.size for trial in trials])
+    if below["value"] is None or below["low"] is None or below["high"] is None:
+        return without_interval(value)
 
-    def pick(kept: Reals) -> float:
-        return float(kept[-(-percent * kept.size // 100) - 1]) if kept.size else math.nan
+    def at(bound: float, middle: float) -> float:
+        rank = math.ceil((percent / 100 + bound - middle) * ascending.size)
+        return float(ascending[min(max(rank, 1), ascending.size) - 1])
 
-    others = [pick(ascending[trial_of != trial]) for trial in range(len(trials))]
-    return _jackknife(pick(ascending), others, signed=False)
+    low, high = at(below["low"], below["value"]), at(below["high"], below["value"])
+    if not math.isfinite(high):
+        return without_interval(value)
+    return {"value": value, "low": min(low, value), "high": max(high, value)}
 
 
 def worst(trials: Sequence[Reals]) -> Estimate:

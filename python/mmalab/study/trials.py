@@ -46,6 +46,7 @@ class Operand:
     codes: mmalab.Encoded
     scales: mmalab.Encoded | None
     report: mmalab.Report  # of the rounding into the format
+    factor: float | None = None  # of the whole tensor, as in NVFP4
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,11 @@ def _encoded(
     if scale == "none":
         converted = mmalab.convert(values, format, overflow="sat-finite")
         return Operand(converted, None, converted.report), reals(converted)
-    # The factor of a whole tensor, as in NVFP4, is outside the unit, and so is left out.
     blocks = mmalab.quantise(values, format, scale, axis=axis)
     lanes = np.arange(values.shape[axis]) // int(scale.split("/")[1])
     scaled = reals(blocks.elements) * np.take(reals(blocks.scales), lanes, axis)
-    return Operand(blocks.elements, blocks.scales, blocks.report), scaled
+    operand = Operand(blocks.elements, blocks.scales, blocks.report, blocks.factor)
+    return operand, scaled if blocks.factor is None else scaled * blocks.factor
 
 
 def _trial(sample: Sample, encoding: Encoding, number: int) -> Trial:

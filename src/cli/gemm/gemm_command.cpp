@@ -62,10 +62,21 @@ void write_product(const Product& product, const NamedUnit& named,
   write_result(d, options.codes, origin_text(named, product.schedule()), output);
 }
 
+void note_lost_words(const EmulationMethod& method, const Unit& unit) {
+  const auto* split = std::get_if<Multiword>(&method);
+  if (split == nullptr || split->sum == WordSum::kSeparate) return;
+  const Format format = split->format.value_or(unit.a);
+  const int least_weight = (split->words - 1) * (format.frac_bits + 1);
+  if (format.is_integer() || least_weight <= format.max_exponent() - format.min_exponent()) return;
+  print_note(concat(format.name, " has too little range for the weights of ", split->words,
+                    " words, so the last lose bits or vanish; --word-sum separate keeps them"));
+}
+
 int write_emulated_product(const EmulationMethod& method, const Design& design,
                            const Schedule& schedule, const GemmCommandOptions& options,
                            MatrixOutput& output) {
   const NamedUnit named = unit_for_emulation(design, options.product.unit.request().query, method);
+  note_lost_words(method, named.unit);
   const Operands operands = options.product.read_operands();
   require_writable(product_shape(operands), emulated_format(operands, schedule), options.codes,
                    output);
@@ -85,6 +96,13 @@ int write_emulated_product(const EmulationMethod& method, const Design& design,
 int run_gemm(const GemmCommandOptions& options, bool has_block) {
   if (options.output.empty() && options.explain.empty()) {
     throw Error("give -o D.npy, or -o - to print D, or --explain ROW,COL");
+  }
+  // Writing over C is the BLAS way, and stays allowed.
+  for (const std::string& operand : {options.product.a, options.product.b}) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(operand, options.output, missing)) {
+      throw Error("-o ", options.output, " would replace an operand");
+    }
   }
   const Design design = options.product.unit.design();
   const Schedule schedule = parse_schedule(options.product.whole_schedule(), design.formats);
