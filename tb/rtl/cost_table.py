@@ -15,12 +15,15 @@ def report(*words):
 
 
 def unmixed_units():
-    """Each built-in unit whose a and b have one format."""
+    """Each built-in unit whose a and b have one format. The first that fits a request serves it."""
+    units = {}
     for design in report("list")["designs"]:
         for unit in design["units"]:
             for inputs in (a for a, b in unit["operands"] if a == b):
                 for scale in unit["scales"]:
-                    yield design["name"], unit, inputs, scale
+                    request = (design["name"], unit["instr"], inputs, unit["acc"], scale)
+                    units.setdefault(request, (design["name"], unit, inputs, scale))
+    return units.values()
 
 
 def main():
