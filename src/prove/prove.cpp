@@ -82,9 +82,22 @@ std::vector<Claim> chosen_claims(const Netlist& netlist, const std::vector<std::
   return claims;
 }
 
+// Yosys proves and Verilator enumerates, so the two must read the same text.
+void require_unconditional(const Sources& blocks) {
+  for (const SourceFile& file : blocks) {
+    for (const char* mark : {"`ifdef", "`ifndef", "translate_off"}) {
+      if (file.text.find(mark) == std::string::npos) continue;
+      throw Error(file.name, " has ", mark,
+                  ", with which Yosys and Verilator could read different ",
+                  "designs; prove takes blocks without conditional text");
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Finding> prove(const Unit& unit, const ProveOptions& options) {
+  require_unconditional(options.blocks);
   const std::vector<Claim> claims = chosen_claims(expand(unit), options.only);
   for (const Tool& tool : {kYosys, kZ3}) require_tool(tool);
   // Blocks with the same parameters make the same claim, which is checked once.

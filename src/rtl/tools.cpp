@@ -14,7 +14,8 @@ std::string first_complaints(std::string_view log) {
     if (line.empty()) continue;
     if (!seen_error && lower_case(line).find("error") != std::string::npos) {
       seen_error = true;
-      lines.clear();
+      // Yosys's error only counts the warnings that say what is wrong.
+      if (line.find("check -assert") == std::string_view::npos) lines.clear();
     }
     if (lines.size() < kMostLines) lines.push_back(concat("  ", line.substr(0, 300)));
   }

@@ -82,6 +82,21 @@ def test_cosim_names_the_signal_and_waves_show_both_models(run, edited_blocks, t
         assert f"{value:b} " in save.with_suffix(".vcd").read_text()
 
 
+def test_files_that_are_not_read_are_named_and_old_vectors_stay(run, edited_blocks, tmp_path):
+    blocks = edited_blocks("mma_encode.sv", "endmodule", "endmodule  // mine")
+    (blocks / "mma_rounder.sv").write_text("module mma_rounder; endmodule")
+    (tmp_path / "old.vec").write_text("old")
+    words = ("--blocks", blocks, "--only", "encode", "-o", tmp_path / "old.vec")
+    notes = run("prove", *V100, *words).stderr
+    assert "built-in ones: mma_encode.sv\n" in notes and "not read: mma_rounder.sv\n" in notes
+    assert (tmp_path / "old.vec").read_text() == "old"
+
+
+def test_text_that_only_one_tool_would_read_is_refused(run, edited_blocks):
+    blocks = edited_blocks("mma_multiplier_array.sv", "endmodule", "`ifdef X\n`endif\nendmodule")
+    assert "conditional text" in run("prove", *V100, "--blocks", blocks, status=2).stderr
+
+
 def test_too_few_carry_bits_overflow_on_the_vector_given(run, report, tmp_path):
     narrow = (*V100, "--set", "carry_bits=1")
     proof = report("prove", *narrow, "--only", "add", "-o", tmp_path / "wraps.vec", status=1)

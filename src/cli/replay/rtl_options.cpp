@@ -20,7 +20,7 @@ void RtlOptions::add_to(Command& command) {
 }
 
 rtl::Implementation RtlOptions::implementation() const {
-  rtl::Implementation chosen{rtl::blocks_from(blocks)};
+  rtl::Implementation chosen{read_blocks(blocks)};
   if (files.empty()) return chosen;
   const rtl::SourceFile source = rtl::preprocess(files);
   const std::string name = top.empty() ? std::filesystem::path(files[0]).stem().string() : top;

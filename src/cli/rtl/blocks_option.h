@@ -1,13 +1,14 @@
+// --blocks DIR, for replay, prove and cost.
 #pragma once
 
 #include "cli/command.h"
+#include "rtl/sources.h"
 
 namespace mmalab {
 
-inline Option add_blocks_option(Command& command, std::string& folder) {
-  return command
-      .option("--blocks", folder, "Use the mma_*.sv files here in place of the built-in blocks")
-      .value_name("DIR");
-}
+Option add_blocks_option(Command& command, std::string& folder);
+
+// Notes say which blocks differ from the built-in ones, and which HDL files there are not read.
+rtl::Sources read_blocks(const std::string& folder);
 
 }  // namespace mmalab

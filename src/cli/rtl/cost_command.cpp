@@ -59,7 +59,7 @@ int run_cost(const CostCommandOptions& options) {
   ProgressLine progress;
   const rtl::UnitCost cost = rtl::estimate_cost(
       expand(named.unit),
-      {rtl::blocks_from(options.blocks), options.liberty,
+      {read_blocks(options.blocks), options.liberty,
        [&](const std::string& block) { progress.update("synthesising " + block); }});
   progress.clear();
   print_out((options.json ? cost_json : cost_text)(named.label(), cost, !options.liberty.empty()));

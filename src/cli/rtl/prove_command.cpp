@@ -55,13 +55,11 @@ std::string findings_text(const NamedUnit& named, const Design& design, const Fi
   for (const rtl::Finding& finding : findings) {
     rows.push_back({finding.block, finding.subject, verdict_text(finding)});
     if (finding.verdict != rtl::Verdict::kFailed) continue;
-    failures +=
-        concat("\n", finding.block, " (", finding.subject, ") fails for\n  ",
-               join(finding.counter_example, "\n  "), "\n",
-               finding.witness
-                   ? "A vector on which it fails, with the d of ref, for `mmalab replay --cosim`:\n"
-                   : "No vector of the whole unit is known for it.\n",
-               witness_set(named, design, finding));
+    failures += concat("\n", finding.block, " (", finding.subject, ") fails for\n  ",
+                       join(finding.counter_example, "\n  "), "\n",
+                       finding.witness ? "A vector on which it fails, with the d of ref:\n"
+                                       : "No vector of the whole unit is known for it.\n",
+                       witness_set(named, design, finding));
   }
   std::vector<std::string> counts;
   for (const auto& verdict : rtl::kVerdictNames) {
@@ -98,14 +96,17 @@ int run_prove(const ProveCommandOptions& options) {
   const auto output =
       options.output.empty() ? nullptr : std::make_unique<OutputFile>(options.output);
   ProgressLine progress;
-  const Findings findings =
-      rtl::prove(named.unit, {rtl::blocks_from(options.blocks), options.only,
-                              std::chrono::seconds(options.timeout),
-                              [&](const std::string& claim) { progress.update(claim); }});
+  const Findings findings = rtl::prove(
+      named.unit, {read_blocks(options.blocks), options.only, std::chrono::seconds(options.timeout),
+                   [&](const std::string& claim) { progress.update(claim); }});
   progress.clear();
   print_out((options.json ? findings_json : findings_text)(named, design, findings));
-  if (output) {
-    for (const rtl::Finding& finding : findings) output->write(witness_set(named, design, finding));
+  std::string witnesses;
+  for (const rtl::Finding& finding : findings) witnesses += witness_set(named, design, finding);
+  if (output && witnesses.empty()) {
+    print_note(concat("there is no vector to write, so ", options.output, " is left as it was"));
+  } else if (output) {
+    output->write(witnesses);
     output->commit();
   }
   return all_closed(findings) ? kExitSame : kExitDifferent;
