@@ -78,7 +78,8 @@ Fingerprint find_fingerprint(std::span<const Unit> units, std::vector<UnitPair> 
     }
     if (!best) {
       const UnitPair pair = pairs.front();
-      if (auto dot = find_difference(units[pair.first], units[pair.second], search)) {
+      if (auto dot = find_difference(units[pair.first], units[pair.second], search,
+                                     &found.largest_depth[pair])) {
         pool.push_back(std::move(*dot));
       } else {
         found.left.push_back(pair);

@@ -1,6 +1,7 @@
 // A short list of vectors that tells many units apart.
 #pragma once
 
+#include <map>
 #include <utility>
 
 #include "compare/difference.h"
@@ -14,6 +15,7 @@ struct Fingerprint {
   std::vector<Dot> dots;
   std::vector<UnitPair> left;  // the pairs that no vector was found for
   std::uint64_t tried = 0;     // vectors spent on each of those whose knobs are not the same
+  std::map<UnitPair, std::size_t> largest_depth;  // the largest K among those vectors
 };
 
 // Chooses greedily: each vector splits as many of the remaining `pairs` as any that was seen. The

@@ -21,6 +21,23 @@ def test_one_changed_knob_gives_a_small_vector_that_shows_it(run, tmp_path, sett
     assert sum(int(code, 16) != 0 for code in row.split("|")[0].split()) <= 3
 
 
+@pytest.mark.parametrize("k", [72, 1001])
+def test_a_deep_instruction_is_told_from_none(run, tmp_path, k):
+    file = tmp_path / "difference.vec"
+    run("diff", "h100", f"h100:k={k}", "--in", "fp16", "--acc", "fp32", "-o", file, status=1)
+    unit = ["--arch", "h100"]
+    assert results(run, file, *unit) != results(run, file, *unit, "--set", f"k={k}")
+
+
+@pytest.mark.parametrize("output", ["./mine.toml", "base.toml"])
+def test_a_design_is_not_overwritten(run, tmp_path, output):
+    (tmp_path / "base.toml").write_text('version = 1\nbase = "a100"\n')
+    (tmp_path / "mine.toml").write_text('version = 1\nbase = "base.toml"\n')
+    result = run("diff", "mine.toml:n_fma=4", "h100", "-o", output, status=2, cwd=tmp_path)
+    assert "also an input" in result.stderr
+    assert (tmp_path / output).read_text().startswith("version")
+
+
 def test_both_designs_are_explained(run, tmp_path):
     file = tmp_path / "difference.vec"
     report = run("diff", "a100", "mi300x", "--in", "fp16", "-o", file, status=1).stdout
@@ -50,6 +67,7 @@ def test_no_difference_says_how_much_was_tried(run, tmp_path):
     options = ["--in", "fp16", "--acc", "fp32", "--count", 5000, "-o", tmp_path / "none.vec"]
     result = run("diff", "h100", "h100:exponent_floor=none", *options)
     assert "no difference found in 5,000 hard vectors" in result.stdout
+    assert int(result.stdout.split("with K up to ")[1].split(",")[0]) > 3 * 16 + 1
     assert "not written" in result.stderr
     assert not list(tmp_path.iterdir())
 

@@ -2,6 +2,7 @@
 
 #include "cli/console.h"
 #include "cli/probe/dot_text.h"
+#include "cli/probe/input_guard.h"
 #include "cli/unit_options.h"
 #include "compare/fingerprint.h"
 #include "designs/catalog.h"
@@ -18,7 +19,7 @@ struct DiffOptions {
   std::vector<std::string> designs;
   std::vector<std::string> more_designs;
   UnitOptions unit;
-  DifferenceSearch search{.count = 200'000};
+  DifferenceSearch search{.count = 200'000, .goes_deep = true};
   std::string output;
 };
 
@@ -128,6 +129,7 @@ class Comparison {
     std::vector<std::string> same_knobs;  // sets of formats
     std::vector<std::string> searched;
     std::uint64_t vectors = 0;
+    std::size_t largest_depth = 0;
   };
 
   void compare_in(Arena& arena, const DifferenceSearch& search) {
@@ -146,8 +148,10 @@ class Comparison {
       } else if (units[pair.first] == units[pair.second]) {
         alike_[pair].same_knobs.push_back(formats_text(arena.formats));
       } else {
-        alike_[pair].searched.push_back(formats_text(arena.formats));
-        alike_[pair].vectors += found.tried;
+        Effort& effort = alike_[pair];
+        effort.searched.push_back(formats_text(arena.formats));
+        effort.vectors += found.tried;
+        effort.largest_depth = std::max(effort.largest_depth, found.largest_depth.at(pair));
       }
     }
   }
@@ -206,8 +210,8 @@ class Comparison {
       parts.push_back("the same knobs for " + list(effort.same_knobs));
     if (!effort.searched.empty()) {
       parts.push_back(concat("no difference found in ", with_commas(effort.vectors),
-                             " hard vectors for ", list(effort.searched),
-                             ", which is not a proof"));
+                             " hard vectors for ", list(effort.searched), ", with K up to ",
+                             with_commas(effort.largest_depth), ", which is not a proof"));
     }
     if (parts.empty()) parts.emplace_back("no formats in common");
     return concat(contestants_[pair.first].label, " and ", contestants_[pair.second].label, ": ",
@@ -232,6 +236,9 @@ int run_diff(const DiffOptions& options) {
                                    [&] { return read_contestant(name, options.unit); }));
   }
   if (options.output == "-") throw Error("the report takes standard output; give -o a file");
+  for (const std::string& name : names) {
+    require_design_spared(options.unit.for_design(name).arch, options.output);
+  }
   std::optional<OutputFile> output;
   if (!options.output.empty()) output.emplace(options.output);
 
