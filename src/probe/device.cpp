@@ -26,8 +26,9 @@ bool echoes(std::string_view field, std::span<const Code> sent) {
 
 class ReplyReader {
  public:
-  ReplyReader(std::string_view sent, std::string_view reply, const RowFormats& formats)
-      : sent_(sent), reply_(reply), formats_(formats) {
+  ReplyReader(std::string_view sent, std::string_view reply, const RowFormats& formats,
+              std::size_t& most_digits)
+      : sent_(sent), reply_(reply), formats_(formats), most_digits_(most_digits) {
     take_line(sent_);  // the header
     if (reply_.starts_with("\xef\xbb\xbf")) reply_.remove_prefix(3);
   }
@@ -75,18 +76,22 @@ class ReplyReader {
       fail(line, "does not have the operands of row ", number,
            ": the device dropped, reordered or changed rows");
     }
-    if (fields.size() % 2 != 0 || trim(fields[3]).empty()) fail(line, "has no d");
-    const auto d = parse_hex(trim(fields[3]));
+    const std::string_view text = fields.size() % 2 == 0 ? trim(fields[3]) : "";
+    if (text.empty()) fail(line, "has no d");
+    const auto d = parse_hex(text);
     if (!d || low_bits(*d, formats_.d.bits()) != *d) {
-      fail(line, "has the d ", quoted_text(trim(fields[3])), ", which is not a bit pattern of ",
+      fail(line, "has the d ", quoted_text(text), ", which is not a bit pattern of ",
            formats_.d.name, " in hex");
     }
+    const bool has_prefix = text.starts_with("0x") || text.starts_with("0X");
+    most_digits_ = std::max(most_digits_, text.size() - (has_prefix ? 2 : 0));
     return *d;
   }
 
   std::string_view sent_;
   std::string_view reply_;
   const RowFormats& formats_;
+  std::size_t& most_digits_;
   std::uint64_t line_ = 0;
 };
 
@@ -106,8 +111,8 @@ std::string last_words(std::string_view errors) {
 }  // namespace
 
 Device command_device(const std::string& command, const RowFormats& formats,
-                      std::chrono::seconds timeout) {
-  return [=](std::span<const Dot> dots) {
+                      std::chrono::seconds timeout, std::size_t& most_digits) {
+  return [=, &most_digits](std::span<const Dot> dots) {
     std::string stimulus = header_line(header_for(formats));
     for (const Dot& dot : dots) append_row(stimulus, formats, dot);
     // Room for a device that pads every row to a long instruction.
@@ -120,8 +125,12 @@ Device command_device(const std::string& command, const RowFormats& formats,
       throw Error("the device did not finish ", dots.size(), " rows in ", timeout.count(),
                   " s, and was stopped; see --timeout", last_words(result.err));
     }
+    if (result.end == ProcessResult::End::kTooMuchOutput) {
+      throw Error("the device printed more than the limit of ", most_output, " bytes for ",
+                  dots.size(), " rows, and was stopped");
+    }
     if (!result.succeeded()) throw Error("the device ", result.ending(), last_words(result.err));
-    return ReplyReader(stimulus, result.out, formats).read(dots);
+    return ReplyReader(stimulus, result.out, formats, most_digits).read(dots);
   };
 }
 

@@ -62,6 +62,14 @@ class DesignSearch {
     return best_;
   }
 
+  Scored climb_once(const Unit& start, const Knob* held) {
+    if (held != nullptr) all_.hold(*held);
+    if (climb_all(start).wrong == 0) simplify();
+    return best_;
+  }
+
+  std::uint64_t work() const { return work_; }
+
  private:
   bool is_over() const {
     return best_.wrong == 0 || (work_ > options_.most_work && !leaders_.empty());
@@ -97,9 +105,8 @@ class DesignSearch {
   }
 
   int deepest_row() const {
-    std::size_t depth = 1;
-    for (const Dot& dot : all_.observations().dots()) depth = std::max(depth, dot.a.size());
-    return static_cast<int>(std::min<std::size_t>(depth, kMostLanes));
+    return static_cast<int>(
+        std::clamp<std::size_t>(all_.observations().largest_depth(), 1, kMostLanes));
   }
 
   // Takes one move after another, until none helps.
@@ -225,7 +232,7 @@ class DesignSearch {
 
   void simplify() {
     const auto take = [&](const std::optional<Unit>& unit) {
-      const bool fits = unit && *unit != best_.unit && is_buildable(*unit) &&
+      const bool fits = unit && *unit != best_.unit && all_.allows(*unit) && is_buildable(*unit) &&
                         !all_.observations().first_mismatch(*unit);
       if (fits) best_.unit = *unit;
       return fits;
@@ -269,6 +276,15 @@ class DesignSearch {
 Scored fit_design(const Givens& givens, const Observations& observations,
                   const FitOptions& options) {
   return DesignSearch(givens, observations, options).run();
+}
+
+Scored climb_from(const Givens& givens, const Observations& observations, const Unit& start,
+                  const Knob* held, std::uint64_t seed, std::uint64_t& work) {
+  const FitOptions options{seed};
+  DesignSearch search(givens, observations, options);
+  Scored found = search.climb_once(start, held);
+  work += search.work();
+  return found;
 }
 
 }  // namespace mmalab

@@ -17,4 +17,8 @@ struct FitOptions {
 Scored fit_design(const Givens& givens, const Observations& observations,
                   const FitOptions& options);
 
+// One climb from `start` that leaves the knob `held`, if any, as it is there. Adds to `work`.
+Scored climb_from(const Givens& givens, const Observations& observations, const Unit& start,
+                  const Knob* held, std::uint64_t seed, std::uint64_t& work);
+
 }  // namespace mmalab

@@ -19,6 +19,12 @@ void reorder_column(std::vector<Item>& column, std::span<const std::size_t> orde
 
 }  // namespace
 
+std::size_t Observations::largest_depth() const {
+  std::size_t depth = 0;
+  for (const Dot& dot : dots_) depth = std::max(depth, dot.a.size());
+  return depth;
+}
+
 void Observations::add(Observation observation) {
   dots_.push_back(std::move(observation.dot));
   d_.push_back(observation.d);

@@ -17,6 +17,8 @@ class Observations {
   std::size_t size() const { return dots_.size(); }
   bool empty() const { return dots_.empty(); }
   std::span<const Dot> dots() const { return dots_; }
+  // The largest K; 0 if there is no vector.
+  std::size_t largest_depth() const;
   const Expected& d(std::size_t i) const { return d_[i]; }
   Observation operator[](std::size_t i) const { return {dots_[i], d_[i], sources_[i]}; }
 

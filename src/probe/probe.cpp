@@ -4,6 +4,7 @@
 #include "compare/shrink.h"
 #include "probe/feature_tests.h"
 #include "probe/fit.h"
+#include "probe/other_fits.h"
 #include "probe/variations.h"
 
 namespace mmalab {
@@ -56,12 +57,16 @@ class Interrogation {
       const Scored found = fit_design(givens_, known_, fit);
       design_ = found.unit;
       result_.checked = 0;
+      long_rows_ = {};
       const bool passes = passes_fresh(kFirstCheck, true);
       if (found.wrong > 0) {
         ++failed;
+        if (options_.doubts_device && options_.doubts_device()) break;
       } else if (passes && survives_rivals(0) && survives_rivals(kHunt) && passes_check()) {
         result_.fits = true;
         result_.unit = design_;
+        known_.add(long_rows_);
+        survey_instruction_depth(design_, known_, false, result_.findings);
         result_.evidence = std::move(known_);
         return result_;
       }
@@ -81,6 +86,7 @@ class Interrogation {
     dots.reserve(questions.size());
     for (Question& question : questions) {
       question.dot.position = 0;
+      result_.largest_depth = std::max(result_.largest_depth, question.dot.a.size());
       dots.push_back(std::move(question.dot));
     }
     const std::vector<Code> d = device_(dots);
@@ -126,9 +132,17 @@ class Interrogation {
       for (std::size_t i = 0; i < std::min(wrong.size(), kMismatchesKept); ++i) {
         known_.add(answers[wrong[i]]);
       }
+      keep_long_rows(answers);
     }
     result_.checked += count;
     return wrong.empty();
+  }
+
+  void keep_long_rows(const Observations& answers) {
+    constexpr std::size_t kMostKept = 400;
+    for (std::size_t i = 0; i < answers.size() && long_rows_.size() < kMostKept; ++i) {
+      if (answers.dots()[i].a.size() > kMostLanes) long_rows_.add(answers[i]);
+    }
   }
 
   bool passes_check() {
@@ -151,7 +165,8 @@ class Interrogation {
     report_progress(options_, "telling the design from its neighbours");
     known_.sort_by_size(design_);
     result_.hunted = hunt;
-    result_.findings = survey_knobs(design_, known_, hunt, next_seed());
+    result_.findings = survey_knobs(design_, known_, hunt, next_seed(),
+                                    hunt > 0 ? Sweep::kBlockLength : Sweep::kNone);
     std::vector<Question> questions;
     std::vector<Dot> telling;
     for (KnobFinding& finding : result_.findings) {
@@ -213,6 +228,7 @@ class Interrogation {
   const ProbeOptions& options_;
   Unit design_;
   Observations known_;
+  Observations long_rows_;  // of the check: they say most about k, and are slow to fit to
   ProbeResult result_;
   std::uint64_t seeds_ = 0;
 };
@@ -228,7 +244,9 @@ ProbeResult probe_captures(const Givens& givens, Observations captures,
                            const ProbeOptions& options) {
   constexpr std::size_t kFirstSample = 5000;
   constexpr int kMostFits = 20;
-  ProbeResult result{.vectors = captures.size()};
+  constexpr std::size_t kMostSweptProducts = 200'000;
+  constexpr std::uint64_t kWorkForOtherFits = 30'000'000;
+  ProbeResult result{.vectors = captures.size(), .largest_depth = captures.largest_depth()};
   Observations sample;
   for (std::size_t i = 0; i < captures.size(); i += (captures.size() - 1) / kFirstSample + 1) {
     sample.add(captures[i]);
@@ -249,9 +267,15 @@ ProbeResult probe_captures(const Givens& givens, Observations captures,
     note_failure(result, Unit(result.unit), captures);
     return result;
   }
-  report_progress(options, "finding the knobs that the captures leave open");
+  report_progress(options, "finding the knobs that the vectors leave open");
   captures.sort_by_size(result.unit);
-  result.findings = survey_knobs(result.unit, captures, 0, options.seed);
+  const bool are_few = captures.size() * result.largest_depth <= kMostSweptProducts;
+  result.findings = survey_knobs(result.unit, captures, 0, options.seed,
+                                 are_few ? Sweep::kAll : Sweep::kBlockLength);
+  survey_instruction_depth(result.unit, captures, givens.k.has_value(), result.findings);
+  open_knobs_of_other_fits(result.unit, captures, sample,
+                           {givens, options.seed, kWorkForOtherFits * options.effort},
+                           result.findings);
   result.evidence = std::move(captures);
   return result;
 }

@@ -11,6 +11,8 @@ struct ProbeOptions {
   std::uint64_t check = 100'000;  // fresh vectors in a row that a design must get right
   int effort = 1;                 // multiplies the search's limit
   std::function<void(const std::string&)> on_progress;
+  // If it says so when a fit has failed, no longer search follows.
+  std::function<bool()> doubts_device;
 };
 
 struct ProbeResult {
@@ -18,6 +20,7 @@ struct ProbeResult {
   Unit unit;                  // without a fit, only the nearest miss
   std::uint64_t vectors = 0;  // that were asked, or read
   std::uint64_t batches = 0;
+  std::size_t largest_depth = 0;  // the largest K among those vectors
 
   // With a fit.
   std::uint64_t checked = 0;  // vectors made after the design's last change, all of which agree

@@ -91,7 +91,7 @@ bool Scoreboard::try_move(const Move& move) {
     if (runners.size() > count) runners.resize(count);
   };
   for (const Unit& unit : move) {
-    if (unit == current_.unit) continue;
+    if (unit == current_.unit || !allows(unit)) continue;
     work_ += kWorkPerEngine;
     Runner runner{&unit};
     try {

@@ -19,6 +19,11 @@ class Scoreboard {
 
   // Makes this the current design. It must be buildable.
   void stand_at(const Unit& unit);
+  // From now on, no move changes this knob.
+  void hold(const Knob& knob) { held_ = &knob; }
+  bool allows(const Unit& unit) const {
+    return held_ == nullptr || held_->get(unit) == held_->get(current_.unit);
+  }
   const Scored& current() const { return current_; }
   const Observations& observations() const { return observations_; }
 
@@ -35,6 +40,7 @@ class Scoreboard {
   RandomStream random_;
   std::uint64_t& work_;
   Scored current_;
+  const Knob* held_ = nullptr;
 };
 
 }  // namespace mmalab

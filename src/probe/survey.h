@@ -22,9 +22,22 @@ struct KnobFinding {
   std::vector<std::string> alike;
 };
 
+inline constexpr std::string_view kAbsentKnob = "absent";
+
+// As a finding shows it; kAbsentKnob if the knob does not act in this unit.
+std::string knob_value(const Unit& unit, const std::string& knob);
+
+// Along a knob with ordered values the survey bisects, so a run is tested at its ends and a few
+// places. For these knobs it then tries every value, since those that fit need not be a run.
+enum class Sweep { kNone, kBlockLength, kAll };
+
 // Looks among `observations`, smallest first, and then among `hunt` new vectors for each rival.
-// Along a knob with ordered values it bisects, so a run is tested at its ends and a few places.
 std::vector<KnobFinding> survey_knobs(const Unit& design, const Observations& observations,
-                                      std::uint64_t hunt, std::uint64_t seed);
+                                      std::uint64_t hunt, std::uint64_t seed, Sweep sweep);
+
+// Adds the finding for k after that for N, from the observations alone. A k that `is_given` is
+// only noted.
+void survey_instruction_depth(const Unit& design, const Observations& observations, bool is_given,
+                              std::vector<KnobFinding>& findings);
 
 }  // namespace mmalab

@@ -22,6 +22,53 @@ def test_hard_vectors_settle_what_ordinary_ones_leave_open(run):
         assert ordinary[0]["knobs"][name]["alike"]
 
 
+def six_vectors(run, kind):
+    unit = ["--arch", "a100", "--in", "fp16", "--acc", "fp32"]
+    return run(
+        "eval", stdin=run("gen", *unit, "--count", 6, "--seed", 3, "--kind", kind).stdout
+    ).stdout
+
+
+@pytest.mark.parametrize("kind", ["random", "mix"])
+def test_few_vectors_decide_no_knob_wrongly(run, tmp_path, kind):
+    text, found = six_vectors(run, kind), tmp_path / "found.toml"
+    (unit,) = probed(run, "-", "-o", found, stdin=text)
+    a100 = {
+        "wiring": "fused",
+        "n_fma": "8",
+        "fraction_bits": "24",
+        "c_place": "with",
+        "rounding": "rz",
+    }
+    for name, value in a100.items():
+        knob = unit["knobs"].get(name, {"value": value})
+        assert knob["value"] == value or f"{name}: could also be" in found.read_text()
+    assert "to 6 vectors" in found.read_text()
+    report = run("probe", "--from", "-", stdin=text).stdout
+    assert "A design fits all 6 vectors." in report
+    assert "capture" not in report
+
+
+def test_a_fit_that_no_builtin_unit_suggests_opens_knobs_too(run):
+    hidden = {"fraction_bits": "20", "rounding": "ru", "c_place": "with"}
+    unit = ["--arch", "v100", *(f"--set={name}={value}" for name, value in hidden.items())]
+    text = run("eval", stdin=run("gen", *unit, "--count", 3, "--kind", "random").stdout).stdout
+    knobs = probed(run, "-", stdin=text)[0]["knobs"]
+    for name, value in hidden.items():
+        assert knobs[name]["value"] == value or knobs[name]["alike"]
+
+
+def test_the_open_values_of_n_are_those_that_fit(run, tmp_path):
+    text, found = six_vectors(run, "mix"), tmp_path / "found.toml"
+    knob = probed(run, "-", "-o", found, stdin=text)[0]["knobs"]["n_fma"]
+    listed = {int(knob["value"])}
+    for ends in (entry.split(" to ") for entry in knob["alike"] if "other knobs" not in entry):
+        listed.update(range(int(ends[0]), int(ends[-1]) + 1))
+    replay = ["replay", "-", "--arch", found, "--engine", "ref", "--set"]
+    for n in range(1, 17):
+        run(*replay, f"n_fma={n}", stdin=text, status=0 if n in listed else 1)
+
+
 def test_public_captures(run, shared, tmp_path):
     folder = shared("vectors/khattak-mikaitis/A100")
     found = tmp_path / "found.toml"
@@ -61,7 +108,7 @@ def test_a_corrupt_row_is_the_counter_example(run):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no captured vector"),
+        ("", "no vector was found"),
         ("@ a=fp16 b=fp16 acc=fp32\n3c00 | 3c00 | 0 |\n", ":2: the row has no d"),
         ("@ a=fp16 b=fp16 acc=fp32\n3c00 | 3c00 | 0 | one\n", ":2: d: 'one'"),
     ],

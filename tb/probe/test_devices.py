@@ -38,7 +38,7 @@ def v100(run):
         (r"printf '\001\377\n'", r"'\x01\xff'"),
         ("{v100} | sed '9s/[0-9a-f]*$/1.5/'", "'1.5', which is not a bit pattern of fp32"),
         ("{v100} | sed '9s/[0-9a-f]*$/1ffffffff/'", "not a bit pattern of fp32"),
-        ("yes", "printed too much"),
+        ("yes", "printed more than the limit of"),
         ("{v100} --set rounding=sra", "differently twice"),
         ("if [ -e ran ]; then {v100} --set rounding=ru; else touch ran; {v100}; fi", "twice"),
     ],
@@ -52,6 +52,11 @@ def test_a_bad_device_is_an_error_and_the_old_design_stays(run, v100, tmp_path, 
     assert message in result.stderr
     assert result.stdout == ""
     assert [file.read_text() for file in found.parent.iterdir()] == ["old"]
+
+
+def test_a_d_that_is_cut_short_is_named(run, v100):
+    result = run("probe", "--device", f"{v100} | sed '1!s/....$//'", *FORMATS, status=1)
+    assert "more than 4 of the 8 hex digits of fp32" in result.stdout
 
 
 def wait_until(condition):
@@ -102,6 +107,7 @@ def test_only_formats_are_sent_and_large_batches_flow(run, v100, tmp_path):
     "respelling",
     [
         r"sed 's/$/\r/' | tr a-f A-F",
+        r"sed 's/ 0*\([0-9a-f][0-9a-f]*\)$/ \1/'",
         r"sed '1d; s/ | /|/g; s/$/  # checked\n/'",
         r"sed '2,$s/\([0-9a-f][0-9a-f]*\)/0x\1/g'",
         r"sed 's/^\([^|]*\)|\([^|]*\)|/\1 0 0 |\2 0 0 |/'",

@@ -101,6 +101,35 @@ def test_knobs_that_cannot_be_observed_are_named_and_a_seed_repeats(run, tmp_pat
     assert run("probe", *options).stdout == report
 
 
+def test_k_is_reported_as_far_as_it_was_tested(run, tmp_path):
+    def probed(k):
+        hidden = device(run, "--arch", "a100", "--set", f"k={k}")
+        options = [*FP16, "--check", 4000, "--json", "-o", tmp_path / "found.toml"]
+        return json.loads(run("probe", "--device", hidden, *options).stdout)["units"][0]
+
+    shallow = probed(36)["knobs"]["k"]
+    assert (shallow["value"], shallow["alike"]) == ("36", [])
+    assert shallow["decided_by"]
+    deep = probed(1001)
+    assert deep["knobs"]["k"]["value"] == "any"
+    assert "or more" in deep["knobs"]["k"]["alike"][-1]
+    design = (tmp_path / "found.toml").read_text()
+    assert "k: could also be" in design
+    assert f"K = {deep['largest_k']} is the largest tested; nothing is known beyond" in design
+
+
+@pytest.mark.parametrize("output", ["-o", "--vectors"])
+@pytest.mark.parametrize(
+    "options", [["--device", "cat", "--formats", "own.toml"], ["--device", "cat --arch='own.toml'"]]
+)
+def test_an_input_is_not_overwritten(run, tmp_path, options, output):
+    text = 'version = 1\nbase = "a100"\n'
+    (tmp_path / "own.toml").write_text(text)
+    result = run("probe", *options, *FP16, output, "./own.toml", status=2, cwd=tmp_path)
+    assert "also an input" in result.stderr
+    assert (tmp_path / "own.toml").read_text() == text
+
+
 def test_formats_of_ones_own(run, root, tmp_path):
     hidden = root / "datapaths/examples/own-format.toml"
     header = run("gen", "--arch", hidden, "--count", 1).stdout.splitlines()[0]
@@ -131,7 +160,7 @@ def test_a_unit_that_no_design_describes_gets_small_counter_examples(run, tmp_pa
         (["--device", "cat", "--in", "fp17", "--acc", "fp32"], "fp17"),
         (["--device", "cat", "--in", "fp16", "--acc", "int32"], "integer"),
         (["--device", "cat", "--from", "x.vec"], "--from"),
-        (["--device", "cat", *FP16, "-o", "x", "--vectors", "x"], "the same file"),
+        (["--device", "cat", *FP16, "-o", "x", "--vectors", "./x"], "the same file"),
         (["--device", "cat", *FP16, "-o", "-"], "standard output"),
         (["--device", "touch ran", *FP16, "-o", "absent/found.toml"], "cannot write"),
     ],

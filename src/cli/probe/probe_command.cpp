@@ -1,5 +1,6 @@
 #include "cli/console.h"
 #include "cli/probe/dot_text.h"
+#include "cli/probe/input_guard.h"
 #include "cli/probe/probe_report.h"
 #include "cli/unit_options.h"
 #include "designs/catalog.h"
@@ -24,10 +25,6 @@ struct ProbeArguments {
   int timeout = 60;
   bool json = false;
   ProbeOptions search;
-
-  std::vector<Format> own_formats() const {
-    return format_file.empty() ? std::vector<Format>{} : load_design(format_file).formats;
-  }
 };
 
 // The rows of the sets whose headers claim the same unit.
@@ -37,7 +34,8 @@ struct CaptureGroup {
   Observations rows;
 };
 
-ProbedUnit probe_live(const ProbeArguments& arguments, const ProbeOptions& search) {
+ProbedUnit probe_live(const ProbeArguments& arguments, const std::vector<Format>& own_formats,
+                      ProbeOptions search) {
   const UnitQuery query = arguments.unit.request().query;
   if (query.a.empty() || query.acc.empty()) {
     throw Error("give --in and --acc: the formats that the device takes");
@@ -47,10 +45,19 @@ ProbedUnit probe_live(const ProbeArguments& arguments, const ProbeOptions& searc
                                           .acc = query.acc,
                                           .c = arguments.c,
                                           .scale = query.scale == "none" ? "" : query.scale},
-                                         arguments.own_formats());
-  const Device device =
-      command_device(arguments.device, formats, std::chrono::seconds(arguments.timeout));
-  return {probe_device(device, formats, search), true};
+                                         own_formats);
+  std::size_t most_digits = 0;
+  const Device device = command_device(arguments.device, formats,
+                                       std::chrono::seconds(arguments.timeout), most_digits);
+  const std::size_t full_digits = to_hex(0, formats.d.bits()).size();
+  search.doubts_device = [&] { return most_digits < full_digits; };
+  ProbedUnit probed{probe_device(device, formats, search), true};
+  if (!probed.result.fits && search.doubts_device()) {
+    probed.doubt = concat("No d from the device had more than ", most_digits, " of the ",
+                          full_digits, " hex digits of ", formats.d.name,
+                          ": its output may be cut short, or be in a narrower format than --acc.");
+  }
+  return probed;
 }
 
 bool claim_same_unit(const SetHeader& x, const SetHeader& y) {
@@ -61,23 +68,17 @@ bool claim_same_unit(const SetHeader& x, const SetHeader& y) {
          std::ranges::is_permutation(x.settings, y.settings, is_same);
 }
 
-void require_not_an_output(const std::string& capture, const ProbeArguments& arguments) {
-  for (const std::string& output : {arguments.output, arguments.vectors}) {
-    if (std::error_code absent; std::filesystem::equivalent(capture, output, absent)) {
-      throw Error(output, " is one of the captures, and would be overwritten");
-    }
-  }
-}
-
-std::vector<CaptureGroup> read_captures(const ProbeArguments& arguments) {
+std::vector<CaptureGroup> read_captures(const ProbeArguments& arguments,
+                                        const std::vector<Format>& own_formats) {
   std::vector<std::string> paths = arguments.captures;
   paths.insert(paths.end(), arguments.more_captures.begin(), arguments.more_captures.end());
   SetResolver filter(arguments.unit.request());
-  const std::vector<Format> own_formats = arguments.own_formats();
   std::vector<CaptureGroup> groups;
   std::uint64_t products = 0;
   for (const std::string& file : find_vector_files(paths)) {
-    require_not_an_output(file, arguments);
+    for (const std::string& output : {arguments.output, arguments.vectors}) {
+      require_spared(file, output);
+    }
     const auto source = open_vector_file(file);
     while (const auto header = source->next_set()) {
       if (!filter.wants(*header)) continue;
@@ -92,7 +93,7 @@ std::vector<CaptureGroup> read_captures(const ProbeArguments& arguments) {
         if (row.d.match == Expected::Match::kAbsent) throw Error(place, ": the row has no d");
         products += row.dot.a.size();
         if (products > kMostCapturedProducts) {
-          throw Error(place, ": the captures have more than the limit of ",
+          throw Error(place, ": the files have more than the limit of ",
                       with_commas(kMostCapturedProducts), " products");
         }
         group->rows.add({row.dot, row.d, place});
@@ -100,7 +101,7 @@ std::vector<CaptureGroup> read_captures(const ProbeArguments& arguments) {
     }
   }
   std::erase_if(groups, [](const CaptureGroup& group) { return group.rows.empty(); });
-  if (groups.empty()) throw Error("no captured vector was found with the formats asked for");
+  if (groups.empty()) throw Error("no vector was found with the formats asked for");
   return groups;
 }
 
@@ -123,11 +124,24 @@ int run_probe(const ProbeArguments& arguments) {
   if (arguments.device.empty() == arguments.captures.empty()) {
     throw Error("give --device 'COMMAND' or --from FILE...");
   }
-  if (!arguments.output.empty() && arguments.output == arguments.vectors) {
+  const auto resolved = [](const std::string& path) {
+    std::error_code problem;
+    const auto full = std::filesystem::weakly_canonical(std::filesystem::absolute(path), problem);
+    return problem ? path : full.string();
+  };
+  if (!arguments.output.empty() && !arguments.vectors.empty() &&
+      resolved(arguments.output) == resolved(arguments.vectors)) {
     throw Error("-o and --vectors name the same file");
   }
   if (arguments.output == "-" || arguments.vectors == "-") {
     throw Error("the report takes standard output; give -o and --vectors a file");
+  }
+  const std::vector<Format> own_formats = arguments.format_file.empty()
+                                              ? std::vector<Format>{}
+                                              : load_design(arguments.format_file).formats;
+  for (const std::string& output : {arguments.output, arguments.vectors}) {
+    require_design_spared(arguments.format_file, output);
+    require_command_spared(arguments.device, output);
   }
   std::optional<OutputFile> design_file;
   std::optional<OutputFile> vector_file;
@@ -139,9 +153,9 @@ int run_probe(const ProbeArguments& arguments) {
   search.on_progress = [&](const std::string& text) { progress.update(text); };
   std::vector<ProbedUnit> all;
   if (arguments.captures.empty()) {
-    all.push_back(probe_live(arguments, search));
+    all.push_back(probe_live(arguments, own_formats, search));
   } else {
-    std::vector<CaptureGroup> groups = read_captures(arguments);
+    std::vector<CaptureGroup> groups = read_captures(arguments, own_formats);
     if (design_file) require_one_design(groups);
     for (CaptureGroup& group : groups) {
       const Place& place = group.header.place;
@@ -178,7 +192,7 @@ Action define_probe(Command& command) {
       command.option("--device", arguments->device, "A shell command that fills in d, like `eval`")
           .value_name("COMMAND");
   const Option from =
-      command.option("--from", arguments->captures, "Captures, in place of a device")
+      command.option("--from", arguments->captures, "Vectors with d, in place of a device")
           .value_name("FILE...")
           .excludes(device);
   command.option("FILE", arguments->more_captures, "More files or folders for --from").needs(from);

@@ -4,9 +4,9 @@
 
 #include "cli/console.h"
 #include "cli/probe/dot_text.h"
-#include "designs/catalog.h"
 #include "designs/design_file.h"
 #include "engine/ref.h"
+#include "probe/other_fits.h"
 
 namespace mmalab {
 namespace {
@@ -65,11 +65,8 @@ std::string rivals_text(const Verdict& verdict) {
 
 std::vector<std::string> builtins_alike(const ProbeResult& result) {
   std::vector<std::string> names;
-  for (const NamedUnit& named : builtin_units()) {
-    if (row_formats(named.unit) == row_formats(result.unit) &&
-        !result.evidence.first_mismatch(named.unit)) {
-      names.push_back(concat(named.design, " ", named.instr));
-    }
+  for (const NamedUnit& named : builtins_that_fit(row_formats(result.unit), result.evidence)) {
+    names.push_back(concat(named.design, " ", named.instr));
   }
   return names;
 }
@@ -82,6 +79,15 @@ std::string knobs_line(const Unit& unit) {
   return join(parts, " ");
 }
 
+std::string vectors_text(std::uint64_t count) {
+  return concat(with_commas(count), count == 1 ? " vector" : " vectors");
+}
+
+std::string depth_text(const ProbeResult& result) {
+  return concat("K = ", with_commas(result.largest_depth),
+                " is the largest tested; nothing is known beyond it");
+}
+
 std::string fit_text(const ProbedUnit& probed) {
   const ProbeResult& result = probed.result;
   const RowFormats formats = row_formats(result.unit);
@@ -92,7 +98,10 @@ std::string fit_text(const ProbedUnit& probed) {
   for (const KnobFinding& finding : result.findings) {
     table.push_back({finding.knob, finding.value, join(finding.alike, "; ")});
     if (!finding.alike.empty()) open.push_back(finding.knob);
-    if (!finding.rivals.empty()) text += concat("\n", finding.knob, " = ", finding.value, "\n");
+    if (!finding.rivals.empty()) {
+      const bool is_choice = !probed.is_live && !finding.alike.empty();
+      text += concat("\n", finding.knob, " = ", finding.value, is_choice ? " (left open)\n" : "\n");
+    }
     for (const Verdict& verdict : verdicts_of(finding)) {
       text += concat("  ", verdict.seen.source, ": ", terms_text(formats, verdict.seen.dot),
                      "\n    d = ", observed_text(formats.d, verdict.seen.d), "; ",
@@ -107,15 +116,16 @@ std::string fit_text(const ProbedUnit& probed) {
                    with_commas(result.hunted), " aimed at each one tried.\n");
   } else if (!open.empty()) {
     text +=
-        concat("The captures leave open: ", join(open), ".\nEach is varied alone, and the value",
-               " shown for it is a choice and not a finding.\n");
+        concat("The vectors leave open: ", join(open), ".\nThe value shown for each is a choice",
+               " and not a finding. The search for other fits is not exhaustive.\n");
   }
+  text += depth_text(result) + ".\n";
   if (const auto names = builtins_alike(result); !names.empty()) {
     text += concat("Built-in units that also give the ", with_commas(result.evidence.size()),
                    " results that were fitted: ", join(names), ".\n");
   }
   if (!probed.is_live) {
-    return concat(text, "A design fits all ", with_commas(result.vectors), " captured vectors.\n");
+    return concat(text, "A design fits all ", vectors_text(result.vectors), ".\n");
   }
   return concat(text, "A design fits: it gives the device's bits on ", with_commas(result.checked),
                 " fresh vectors (", with_commas(result.vectors), " asked in all, in ",
@@ -134,8 +144,9 @@ std::string failure_text(const ProbedUnit& probed) {
                    observed_line(result.unit, seen), "\n");
   }
   return concat(text, "\nNo design was found that fits: the nearest gets ",
-                with_commas(result.wrong), " of ", with_commas(result.compared),
-                " vectors wrong. A higher --effort searches longer.\n");
+                with_commas(result.wrong), " of ", with_commas(result.compared), " vectors wrong.",
+                probed.doubt.empty() ? " A higher --effort searches longer." : "\n" + probed.doubt,
+                "\n");
 }
 
 }  // namespace
@@ -153,7 +164,8 @@ std::string probe_json(std::span<const ProbedUnit> all) {
     const ProbeResult& result = probed.result;
     Json entry{{"formats", formats_text(row_formats(result.unit))},
                {"fits", result.fits},
-               {"vectors", result.vectors}};
+               {"vectors", result.vectors},
+               {"largest_k", result.largest_depth}};
     if (!probed.is_live) entry["place"] = probed.place;
     if (probed.is_live) entry["runs"] = result.batches;
     if (result.fits) {
@@ -171,6 +183,7 @@ std::string probe_json(std::span<const ProbedUnit> all) {
             {"value", finding.value}, {"alike", finding.alike}, {"decided_by", decided}};
       }
     } else {
+      if (!probed.doubt.empty()) entry["doubt"] = probed.doubt;
       entry["nearest_miss"] = knobs_line(result.unit);
       for (const Observation& seen : result.counter_examples) {
         entry["counter_examples"].push_back(observed_line(result.unit, seen));
@@ -203,13 +216,15 @@ std::string found_design_text(std::span<const ProbedUnit> all) {
     if (all.size() > 1 && !probed.instr.empty()) {
       units += concat("instr = ", nlohmann::json(probed.instr).dump(), "\n");
     }
+    units += concat("source = \"fitted by mmalab probe to ", vectors_text(probed.result.vectors),
+                    "\"\n");
     std::string open;
     for (const KnobFinding& finding : probed.result.findings) {
       if (finding.alike.empty()) continue;
       const std::string note = concat(finding.knob, ": could also be ", join(finding.alike, "; "));
       open += concat("  ", nlohmann::json(note).dump(), ",\n");
     }
-    if (!open.empty()) units += concat("unconfirmed = [\n", open, "]\n");
+    units += concat("unconfirmed = [\n", open, "  \"", depth_text(probed.result), "\",\n]\n");
   }
   return text + units;
 }

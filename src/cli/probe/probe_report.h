@@ -10,6 +10,7 @@ struct ProbedUnit {
   bool is_live = false;  // a device, and not captures
   std::string place;     // of the captures' first set
   std::string instr;     // from that set's header
+  std::string doubt;     // about the device, which may be why nothing fits
 };
 
 std::string probe_text(const ProbedUnit& probed);
