@@ -17,8 +17,13 @@
 namespace mmalab {
 namespace {
 
-void check(bool condition, const char* claim) {
-  if (condition) return;
+// An Error is a failure here, since the input was our own output.
+void check(const std::function<bool()>& holds, const char* claim) {
+  try {
+    if (holds()) return;
+  } catch (const Error& error) {
+    std::cerr << error.what() << "\n";
+  }
   std::cerr << "not true: " << claim << "\n";
   std::abort();
 }
@@ -33,7 +38,8 @@ void evaluate_vectors(const std::string& file) {
   const auto source = open_vector_file(file);
   while (const auto header = source->next_set()) {
     const std::string line = header_line(*header);
-    check(header_line(parse_header(trim(line).substr(1), {})) == line, "a header reads back");
+    check([&] { return header_line(parse_header(line.substr(1, line.size() - 2), {})) == line; },
+          "a header reads back");
     // The fuzzer must not make us open files of its choice.
     if (is_design_path(header->arch)) return;
     const Unit unit = resolver.unit_for(*header).unit;
@@ -67,11 +73,11 @@ void fuzz_design(std::string_view bytes) {
     return load_design(arch);
   });
   const Unit unit = select_unit(design, {}).unit;
-  const Design again = parse_design(design_text(unit, design.name), "again.toml", nullptr);
   Dot dot{.a = {1}, .b = {1}, .c = 1};
   if (unit.scale) dot.scale_a = dot.scale_b = {1};
-  check(make_ref_engine(unit)->evaluate_one(dot) ==
-            make_ref_engine(select_unit(again, {}).unit)->evaluate_one(dot),
+  make_ref_engine(unit)->evaluate_one(dot);
+  const std::string text = design_text(unit, design.name);
+  check([&] { return select_unit(parse_design(text, "again.toml", nullptr), {}).unit == unit; },
         "a design reads back");
 }
 
@@ -81,10 +87,11 @@ void fuzz_names(std::string_view bytes) {
   const std::string text(bytes.substr(1));
   if (bytes[0] == 'f') {
     const Format format = format_named(text);
-    check(format_named(format.name) == format, "a format's name reads back");
+    check([&] { return format_named(format.name) == format; }, "a format's name reads back");
   } else if (bytes[0] == 's') {
     const Schedule schedule = parse_schedule(text);
-    check(parse_schedule(schedule_text(schedule)) == schedule, "a schedule reads back");
+    check([&] { return parse_schedule(schedule_text(schedule)) == schedule; },
+          "a schedule reads back");
   } else {
     select_unit(builtin_gpus()[bytes.size() % builtin_gpus().size()], {.instr = text});
   }
@@ -112,7 +119,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     target({reinterpret_cast<const char*>(data), size});
   } catch (const mmalab::Error& error) {
-    mmalab::check(*error.what() != '\0', "an error has a message");
+    mmalab::check([&] { return *error.what() != '\0'; }, "an error has a message");
   }
   return 0;
 }
