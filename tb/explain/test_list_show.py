@@ -19,7 +19,7 @@ def test_list_names_every_design_and_unconfirmed_point(run, root):
 
 def test_list_takes_one_gpu_by_any_name(run):
     text = run("list", "hopper").stdout
-    assert re.search(r"mma +e4m3\|e5m2 +fp32 +split, N = 32, F = 25 +captures +\d", text)
+    assert re.search(r"mma +e4m3\|e5m2 +fp16 +split, N = 32, F = 25 +captures +\d", text)
     assert "a100" not in text
     assert "unknown arch" in run("list", "h1000", status=2).stderr
 
