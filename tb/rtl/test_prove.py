@@ -126,7 +126,7 @@ def test_no_verdict_is_no_pass(run, tmp_path, solver, status, message):
 def test_an_undriven_signal_is_refused(run, edited_blocks):
     blocks = edited_blocks("mma_encode.sv", "assign fraction   = significand << 1;", "")
     result = run("prove", *V100, "--only", "encode", "--blocks", blocks, status=2)
-    assert "check -assert" in result.stderr
+    assert "has no driver" in result.stderr
 
 
 def test_an_unknown_block_lists_the_known_ones(run):
