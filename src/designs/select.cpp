@@ -27,7 +27,7 @@ void require_modelled(const Design& design, const std::string& instr) {
   };
   for (const std::string& marks : design.unmodelled) {
     if (std::ranges::all_of(split(marks, ' '), has_piece)) {
-      throw NoSuchUnit(instr, " does not run on a matrix unit of ", design.name);
+      throw NoSuchUnit(quoted_text(instr), " does not run on a matrix unit of ", design.name);
     }
   }
 }

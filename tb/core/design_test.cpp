@@ -166,6 +166,12 @@ TEST(Spellings, SelectTheInstructionTheFormatsAndTheDepth) {
   }
 }
 
+TEST(Spellings, AControlCharacterDoesNotCutTheMessageShort) {
+  const std::string message =
+      error_of([] { select_unit(load_design("mi100"), {.instr = std::string("\0_bf16", 6)}); });
+  EXPECT_TRUE(message.ends_with("a matrix unit of mi100")) << message;
+}
+
 TEST(Spellings, ClashesAndUnknownPartsAreRefused) {
   const Design a100 = load_design("a100");
   const std::string shape = "mma.sync.aligned.m16n8k16.row.col.";
