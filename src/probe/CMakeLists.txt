@@ -1,1 +1,1 @@
-mmalab_library(probe mmalab_compare mmalab_designs mmalab_vectors)
+mmalab_library(probe mmalab_compare mmalab_designs mmalab_gemm mmalab_vectors)

@@ -1,7 +1,10 @@
 #include "probe/scoreboard.h"
 
+#include <utility>
+
 #include "engine/ref.h"
 #include "fast/fast.h"
+#include "gemm/workers.h"
 
 namespace mmalab {
 namespace {
@@ -13,6 +16,8 @@ struct Runner {
   std::size_t mended = 0;  // of the current design's mismatches
   std::size_t broken = 0;  // of its matches
   double gain = 0;         // mended less broken, scaled up to all the observations
+  std::uint64_t work = 0;  // in this heat
+  bool is_racing = false;
 };
 
 struct Heat {
@@ -27,22 +32,33 @@ std::unique_ptr<Engine> engine_for_few_rows(const Unit& unit) {
 }
 constexpr std::size_t kFirstFastHeat = 2;
 
+// Leaves those for which `run` is true, in their order, so the number of threads changes nothing.
+void race(std::vector<Runner>& runners, std::uint64_t& work,
+          const std::function<bool(Runner&)>& run) {
+  static const int threads = std::min(thread_count({}), 8);
+  run_workers(runners.size(), 0, threads, nullptr, [&](TaskQueue& queue) {
+    while (const auto task = queue.next()) runners[*task].is_racing = run(runners[*task]);
+  });
+  for (Runner& runner : runners) work += std::exchange(runner.work, 0);
+  std::erase_if(runners, [](const Runner& runner) { return !runner.is_racing; });
+}
+
 }  // namespace
 
 Scoreboard::Scoreboard(Observations observations, std::uint64_t seed, std::uint64_t& work)
     : observations_(std::move(observations)), random_(seed, 1), work_(work) {}
 
 std::vector<std::size_t> Scoreboard::mismatches(Engine& engine, const Unit& unit, std::size_t first,
-                                                std::size_t end) {
+                                                std::size_t end, std::uint64_t& work) const {
   constexpr std::size_t kWorkPerBlock = 8;
   for (const Dot& dot : observations_.dots().subspan(first, end - first)) {
-    work_ += ((dot.a.size() - 1) / unit.n_fma + 1) * (unit.n_fma + kWorkPerBlock);
+    work += ((dot.a.size() - 1) / unit.n_fma + 1) * (unit.n_fma + kWorkPerBlock);
   }
   return observations_.mismatches(engine, unit.acc, first, end);
 }
 
 void Scoreboard::stand_at(const Unit& unit) {
-  adopt(unit, mismatches(*make_fast_engine(unit), unit, 0, observations_.size()));
+  adopt(unit, mismatches(*make_fast_engine(unit), unit, 0, observations_.size(), work_));
 }
 
 void Scoreboard::adopt(const Unit& unit, std::vector<std::size_t> wrong) {
@@ -62,6 +78,7 @@ void Scoreboard::adopt(const Unit& unit, std::vector<std::size_t> wrong) {
 
 bool Scoreboard::try_move(const Move& move) {
   constexpr std::uint64_t kWorkPerEngine = 1000;
+  constexpr std::size_t kStartersAtOnce = 256;
   const std::size_t wrong = current_.wrong;
   const std::size_t right = observations_.size() - wrong;
   if (wrong == 0) return false;
@@ -70,7 +87,7 @@ bool Scoreboard::try_move(const Move& move) {
   const auto run = [&](Runner& runner, std::size_t done, std::size_t rows) {
     const auto rerun = [&](std::size_t first, std::size_t count) {
       const auto found = mismatches(*runner.engine, *runner.unit, first + std::min(done, count),
-                                    first + std::min(rows, count));
+                                    first + std::min(rows, count), runner.work);
       runner.wrong.insert(runner.wrong.end(), found.begin(), found.end());
       return found.size();
     };
@@ -90,27 +107,29 @@ bool Scoreboard::try_move(const Move& move) {
     std::ranges::stable_sort(runners, std::ranges::greater{}, &Runner::gain);
     if (runners.size() > count) runners.resize(count);
   };
-  for (const Unit& unit : move) {
-    if (unit == current_.unit || !allows(unit)) continue;
-    work_ += kWorkPerEngine;
-    Runner runner{&unit};
-    try {
-      runner.engine = engine_for_few_rows(unit);
-    } catch (const Error&) {
-      continue;  // these knobs make no sense together
+  for (auto next = move.begin(); next != move.end();) {
+    std::vector<Runner> starters;
+    for (; next != move.end() && starters.size() < kStartersAtOnce; ++next) {
+      if (*next != current_.unit && allows(*next)) starters.push_back({&*next});
     }
-    if (run(runner, 0, kHeats.front().rows)) runners.push_back(std::move(runner));
-    if (runners.size() > 8 * kHeats.front().survivors) keep_leaders(kHeats.front().survivors);
+    race(starters, work_, [&](Runner& runner) {
+      runner.work = kWorkPerEngine;
+      try {
+        runner.engine = engine_for_few_rows(*runner.unit);
+      } catch (const Error&) {
+        return false;  // these knobs make no sense together
+      }
+      return run(runner, 0, kHeats.front().rows);
+    });
+    std::ranges::move(starters, std::back_inserter(runners));
+    keep_leaders(kHeats.front().survivors);
   }
   for (std::size_t heat = 1; heat < kHeats.size(); ++heat) {
     keep_leaders(kHeats[heat - 1].survivors);
-    std::vector<Runner> survivors;
-    for (Runner& runner : runners) {
+    race(runners, work_, [&](Runner& runner) {
       if (heat == kFirstFastHeat) runner.engine = make_fast_engine(*runner.unit);
-      if (!run(runner, kHeats[heat - 1].rows, kHeats[heat].rows)) continue;
-      survivors.push_back(std::move(runner));
-    }
-    runners = std::move(survivors);
+      return run(runner, kHeats[heat - 1].rows, kHeats[heat].rows);
+    });
   }
   keep_leaders(1);
   if (runners.empty() || runners.front().wrong.size() >= wrong) return false;

@@ -33,7 +33,7 @@ class Scoreboard {
 
  private:
   std::vector<std::size_t> mismatches(Engine& engine, const Unit& unit, std::size_t first,
-                                      std::size_t end);
+                                      std::size_t end, std::uint64_t& work) const;
   void adopt(const Unit& unit, std::vector<std::size_t> wrong);
 
   Observations observations_;  // shuffled, with those that the current design gets wrong first
