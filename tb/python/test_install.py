@@ -28,10 +28,12 @@ except mmalab.Error as error:
 
 
 @pytest.mark.long
-def test_pip_installs_it_without_systemc(root, tmp_path):
+def test_a_wheel_from_a_git_url_installs_without_systemc(root, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     python = tmp_path / "venv/bin/python"
-    subprocess.run([python, "-m", "pip", "install", "--quiet", root], check=True)
+    pip = [python, "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, f"git+{root.as_uri()}"], check=True)
+    subprocess.run([*pip, "install", *tmp_path.glob("mmalab-*.whl")], check=True)
     script = """
 import doctest, pathlib, mmalab
 assert doctest.testmod(mmalab) == (0, 2)
