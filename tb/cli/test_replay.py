@@ -157,7 +157,8 @@ def peak_kilobytes(run, rows):
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/status"), reason="needs /proc")
 @pytest.mark.parametrize("rows", [300_000, pytest.param(10_000_000, marks=pytest.mark.long)])
-def test_memory_does_not_grow_with_the_file(run, rows):
+def test_memory_does_not_grow_with_the_file(run, rows, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=0")  # or it holds on to freed memory
     assert peak_kilobytes(run, rows) < peak_kilobytes(run, 20_000) + 1024
 
 
