@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(mmalab VERSION 0.1.0 LANGUAGES C CXX)
+project(mmalab VERSION 0.2.0 LANGUAGES C CXX)
 
 option(MMALAB_PROGRAM "Build the mmalab program, which needs SystemC" ON)
 option(MMALAB_TESTS "Build the tests and benchmarks" OFF)
@@ -25,6 +25,13 @@ if(MMALAB_WERROR)
 endif()
 
 include(cmake/Targets.cmake)
+
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
+pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
 
 add_subdirectory(src)
 if(MMALAB_PROGRAM)

@@ -1,28 +1,28 @@
-# Helpers that give each folder one target.
+# Helpers that make targets from folders.
 
-# Adds every folder below the current one that has a CMakeLists.txt.
-function(mmalab_add_folders)
-  file(GLOB lists CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt")
-  foreach(list IN LISTS lists)
-    get_filename_component(folder "${list}" DIRECTORY)
-    add_subdirectory("${folder}")
+# mmalab_sources(TARGET): adds the sources of this folder and of those directly below it. A unity
+# build compiles each folder as one unit.
+function(mmalab_sources target)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
   endforeach()
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
-# mmalab_library(NAME DEPENDENCY...): the static library mmalab_NAME, from this folder's sources.
+# mmalab_library(NAME DEPENDENCY...): the static library mmalab_NAME, from this folder.
 function(mmalab_library name)
-  file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp")
-  add_library(mmalab_${name} STATIC ${sources})
+  add_library(mmalab_${name} STATIC)
+  mmalab_sources(mmalab_${name})
   target_include_directories(mmalab_${name} PUBLIC
     "$<BUILD_INTERFACE:${mmalab_SOURCE_DIR}/src;${mmalab_SOURCE_DIR}>"
     "$<INSTALL_INTERFACE:include/mmalab>")
   target_compile_features(mmalab_${name} INTERFACE cxx_std_20)
   target_link_libraries(mmalab_${name} PUBLIC ${ARGN})
   set_target_properties(mmalab_${name} PROPERTIES EXPORT_NAME ${name})
-  file(RELATIVE_PATH folder "${mmalab_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
-  if(NOT folder MATCHES "^tb/")
-    set_property(GLOBAL APPEND PROPERTY MMALAB_PUBLIC_LIBRARIES mmalab_${name})
-  endif()
 endfunction()
 
 # mmalab_embed(TARGET FUNCTION PATTERN): builds the files that match PATTERN into TARGET, as

@@ -4,8 +4,8 @@
 #include <systemc>
 #include <vector>
 
-#include "formats/format.h"
-#include "formats/term.h"
+#include "model/formats/format.h"
+#include "model/formats/term.h"
 
 namespace mmalab::sc {
 

@@ -7,7 +7,7 @@
 
 #include <memory>
 
-#include "netlist/netlist.h"
+#include "model/netlist/netlist.h"
 #include "sc/bus.h"
 #include "sc/probe.h"
 

@@ -1,7 +1,7 @@
 // The encoder as a module. blocks/encode.h has its contract.
 #pragma once
 
-#include "blocks/encode.h"
+#include "model/blocks/encode.h"
 #include "sc/bus.h"
 
 namespace mmalab::sc {

@@ -1,7 +1,7 @@
 // The `sc` engine: the SystemC model, elaborated at run time. Use it from one thread only.
 #pragma once
 
-#include "engine/chain.h"
+#include "model/engine/chain.h"
 
 namespace mmalab {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/term.h"
+#include "model/formats/term.h"
 
 namespace mmalab::sc {
 

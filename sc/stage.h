@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "netlist/netlist.h"
+#include "model/netlist/netlist.h"
 #include "sc/bus.h"
 #include "sc/probe.h"
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "blocks/value.h"
+#include "model/blocks/value.h"
 #include "sc/gtkwave_save.h"
 #include "sc/simulation.h"
 #include "sc/testbench.h"

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "engine/chain.h"
+#include "model/engine/chain.h"
 #include "sc/probe.h"
 
 namespace mmalab::sc {

@@ -1,6 +1,5 @@
 find_package(GTest REQUIRED)
 find_package(benchmark REQUIRED)
-find_package(PkgConfig REQUIRED)
 
 set(MMALAB_SHARED "${mmalab_SOURCE_DIR}/../shared" CACHE PATH
     "The folder with other people's vectors/ and data/, which tests read in place")
@@ -49,13 +48,17 @@ endfunction()
 
 # mmalab_pytest(NAME): this folder's test_*.py. Tests marked `long` are in the long tier.
 function(mmalab_pytest name)
-  set(pytest "${MMALAB_PYTHON}" -m pytest -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}")
-  mmalab_add_test(${name}_py ${pytest} -m "not long")
   file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/test_*.py")
+  set(pytest "${MMALAB_PYTHON}" -m pytest -q -rs -p no:cacheprovider ${sources})
+  mmalab_add_test(${name}_py ${pytest} -m "not long")
   mmalab_files_mention(has_long "mark.long" ${sources})
   if(has_long)
     mmalab_add_test(${name}_py_long ${pytest} -m long)
   endif()
 endfunction()
 
-mmalab_add_folders()
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory("${folder}")
+endforeach()

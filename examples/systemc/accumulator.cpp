@@ -2,9 +2,9 @@
 // of products a cycle and feeds its register back as c.
 #include <iostream>
 
-#include "blocks/value.h"
-#include "designs/catalog.h"
-#include "designs/select.h"
+#include "model/blocks/value.h"
+#include "model/designs/catalog.h"
+#include "model/designs/select.h"
 #include "sc/datapath.h"
 
 using mmalab::Port;

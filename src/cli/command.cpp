@@ -9,18 +9,6 @@
 namespace mmalab {
 namespace {
 
-struct RegisteredCommand {
-  std::string name;
-  std::string summary;
-  int order;
-  Action (*define)(Command&);
-};
-
-std::vector<RegisteredCommand>& registered_commands() {
-  static std::vector<RegisteredCommand> commands;
-  return commands;
-}
-
 constexpr const char* kProgramFooter = R"(Examples:
   mmalab list                                      the GPUs and their units
   mmalab replay vectors                            check vectors against the SystemC model
@@ -115,31 +103,23 @@ void Command::example(const std::string& line, const std::string& meaning) {
   app_.footer(concat(footer.empty() ? "Examples:" : footer, "\n  ", line, "\n      ", meaning));
 }
 
-CommandRegistration::CommandRegistration(const char* name, const char* summary, int order,
-                                         Action (*define)(Command&)) {
-  registered_commands().push_back({name, summary, order, define});
-}
-
 const char* program_version() {
   return MMALAB_VERSION;
 }
 
-int run_command_line(int argc, char** argv) {
+int run_command_line(std::span<const CommandEntry> commands, int argc, char** argv) {
   CLI::App app("A bit-exact model of the matrix multiply-accumulate datapath in GPUs.", "mmalab");
   app.set_version_flag("--version", concat("mmalab ", program_version()));
   app.get_formatter()->column_width(28);
   app.require_subcommand(0, 1);
 
-  auto& commands = registered_commands();
-  std::sort(commands.begin(), commands.end(),
-            [](const auto& x, const auto& y) { return x.order < y.order; });
   std::vector<std::pair<CLI::App*, Action>> actions;
   std::vector<std::string> names;
-  for (const RegisteredCommand& registered : commands) {
-    CLI::App* subcommand = app.add_subcommand(registered.name, registered.summary);
+  for (const CommandEntry& entry : commands) {
+    CLI::App* subcommand = app.add_subcommand(entry.name, entry.summary);
     Command command(*subcommand->group("Commands"));
-    actions.emplace_back(subcommand, registered.define(command));
-    names.push_back(registered.name);
+    actions.emplace_back(subcommand, entry.define(command));
+    names.emplace_back(entry.name);
   }
   app.footer(kProgramFooter);
 

@@ -1,18 +1,12 @@
-// How a command joins the program. CLI11 stays behind this header, since it is slow to compile.
-//
-//   Action define_greet(Command& command) {
-//     auto name = std::make_shared<std::string>("world");
-//     command.option("--name", *name, "Whom to greet");
-//     command.example("mmalab greet --name you", "Greet you");
-//     return [name] { print_out("hello " + *name + "\n"); return kExitSame; };
-//   }
-//   const CommandRegistration kGreet{"greet", "Say hello", 90, define_greet};
+// What a command is made of: options, examples and an action. CLI11 stays behind this header,
+// since it is slow to compile.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -67,13 +61,14 @@ class Command {
 // Runs the command, and returns the exit status. It throws Error for bad input.
 using Action = std::function<int()>;
 
-// Declare one at namespace scope. --help lists the commands by `order`.
-struct CommandRegistration {
-  CommandRegistration(const char* name, const char* summary, int order, Action (*define)(Command&));
+struct CommandEntry {
+  const char* name;
+  const char* summary;
+  Action (*define)(Command&);
 };
 
 // Parses the arguments and runs the command that they name.
-int run_command_line(int argc, char** argv);
+int run_command_line(std::span<const CommandEntry> commands, int argc, char** argv);
 
 const char* program_version();
 

@@ -72,6 +72,12 @@ std::string table_text(const std::vector<std::vector<std::string>>& rows,
   return text;
 }
 
+std::string number_text(const char* format, double value) {
+  std::string text(std::snprintf(nullptr, 0, format, value), '\0');
+  std::snprintf(text.data(), text.size() + 1, format, value);
+  return text;
+}
+
 std::string with_commas(std::uint64_t count) {
   std::string text = concat(count);
   for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');

@@ -36,6 +36,9 @@ class ProgressLine {
 std::string table_text(const std::vector<std::vector<std::string>>& rows,
                        std::string_view alignment);
 
+// By a printf format, such as "%.1f".
+std::string number_text(const char* format, double value);
+
 // 120000 as "120,000".
 std::string with_commas(std::uint64_t count);
 

@@ -1,33 +1,31 @@
 #include "cli/engine_options.h"
 
-#include "engine/ref.h"
+#include "fast/fast.h"
+#include "model/engine/ref.h"
+#include "rtl/verilator/engine.h"
+#include "sc/engine.h"
 
 namespace mmalab {
 namespace {
 
-std::vector<Named<MakeEngine>>& registered_engines() {
-  static std::vector<Named<MakeEngine>> engines;
-  return engines;
-}
+using AnyEngine = std::unique_ptr<Engine>;
 
-const EngineRegistration kRefEngine{
-    "ref", [](const Unit& unit) -> std::unique_ptr<Engine> { return make_ref_engine(unit); }};
+constexpr std::array<Named<MakeEngine>, 4> kEngines{{
+    {"fast", make_fast_engine},
+    {"ref", [](const Unit& unit) -> AnyEngine { return make_ref_engine(unit); }},
+    {"rtl", [](const Unit& unit) -> AnyEngine { return rtl::make_rtl_engine(unit); }},
+    {"sc", [](const Unit& unit) -> AnyEngine { return make_sc_engine(unit); }},
+}};
 
 }  // namespace
 
-EngineRegistration::EngineRegistration(const char* name, MakeEngine make) {
-  registered_engines().push_back({name, make});
-}
-
 Option add_engine_option(Command& command, std::string& name) {
-  std::vector<std::string> names = names_in(registered_engines());
-  std::sort(names.begin(), names.end());
   return command.option("--engine", name, "Which model computes; all give the same bits")
-      .choices(names);
+      .choices(names_in(kEngines));
 }
 
 MakeEngine engine_named(const std::string& name) {
-  return value_in(registered_engines(), name);
+  return value_in(kEngines, name);
 }
 
 }  // namespace mmalab

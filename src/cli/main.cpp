@@ -2,7 +2,7 @@
 #include <exception>
 #include <new>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "support/output_file.h"
 
@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
       std::signal(signal_number, SIG_IGN);
   }
   try {
-    const int status = mmalab::run_command_line(argc, argv);
+    const int status = mmalab::run_command_line(mmalab::kCommands, argc, argv);
     mmalab::flush_out();
     return status;
   } catch (const std::bad_alloc&) {

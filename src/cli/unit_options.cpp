@@ -1,6 +1,6 @@
 #include "cli/unit_options.h"
 
-#include "designs/catalog.h"
+#include "model/designs/catalog.h"
 
 namespace mmalab {
 

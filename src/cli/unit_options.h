@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "designs/set_unit.h"
+#include "vectors/replay/set_unit.h"
 
 namespace mmalab {
 

@@ -1,6 +1,4 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy)
-mmalab_library(fast mmalab_engine)
+mmalab_library(fast mmalab_model)
 target_link_libraries(mmalab_fast PRIVATE PkgConfig::HIGHWAY)
 
 # The kernels need each floating-point operation to be the one that is written.

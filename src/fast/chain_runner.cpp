@@ -1,6 +1,6 @@
 #include "fast/chain_runner.h"
 
-#include "fast/float_environment.h"
+#include "support/float_environment.h"
 
 namespace mmalab {
 namespace {

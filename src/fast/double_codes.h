@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "formats/format.h"
+#include "model/formats/format.h"
 
 namespace mmalab {
 

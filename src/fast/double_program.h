@@ -11,7 +11,7 @@
 #include <variant>
 
 #include "fast/double_codes.h"
-#include "netlist/netlist.h"
+#include "model/netlist/netlist.h"
 
 namespace mmalab {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/engine.h"
+#include "model/engine/engine.h"
 
 namespace mmalab {
 

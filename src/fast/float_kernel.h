@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "fast/tile.h"
-#include "netlist/unit.h"
+#include "model/netlist/unit.h"
 
 namespace mmalab {
 

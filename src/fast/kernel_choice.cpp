@@ -1,8 +1,8 @@
 // Which units the two tuned kernels can run.
-#include "blocks/multiply.h"
-#include "blocks/round.h"
 #include "fast/float_kernel.h"
 #include "fast/ieee_kernel.h"
+#include "model/blocks/multiply.h"
+#include "model/blocks/round.h"
 
 namespace mmalab {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "blocks/round.h"
+#include "model/blocks/round.h"
 
 namespace mmalab {
 

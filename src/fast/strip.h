@@ -1,9 +1,9 @@
 // One side's operands for a tile (see tile.h), decoded for each tier when it first asks.
 #pragma once
 
-#include "engine/chain.h"
 #include "fast/lines.h"
 #include "fast/unit_plan.h"
+#include "model/engine/chain.h"
 
 namespace mmalab {
 

@@ -3,7 +3,7 @@
 #include <cfenv>
 #include <cstring>
 
-#include "engine/ref.h"
+#include "model/engine/ref.h"
 
 namespace mmalab {
 namespace {

@@ -1,6 +1,6 @@
 #include "fast/unit_plan.h"
 
-#include "fast/float_environment.h"
+#include "support/float_environment.h"
 
 namespace mmalab {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fast/tile.h"
-#include "netlist/netlist.h"
+#include "model/netlist/netlist.h"
 
 namespace mmalab {
 

@@ -1,4 +1,4 @@
-find_package(nlohmann_json REQUIRED)
-
-mmalab_library(matrix mmalab_gemm mmalab_designs)
-target_link_libraries(mmalab_matrix PRIVATE nlohmann_json::nlohmann_json)
+mmalab_library(matrix mmalab_fast mmalab_vectors)
+target_link_libraries(mmalab_matrix PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+# A schedule says where a multiply-add is fused, and the host must not fuse another.
+target_compile_options(mmalab_matrix PRIVATE -ffp-contract=off -fno-fast-math)

@@ -1,1 +1,1 @@
-mmalab_library(support)
+mmalab_library(support Threads::Threads)

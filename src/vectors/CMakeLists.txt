@@ -1,1 +1,1 @@
-mmalab_library(vectors mmalab_engine)
+mmalab_library(vectors mmalab_model PkgConfig::MPFR)

@@ -1,11 +1,18 @@
-# The host code of mmalab-capture, for its tests. The program itself is built by nvcc or hipcc,
-# outside CMake: see docs/capture.md.
-find_package(Threads REQUIRED)
+# main() comes from the library. The name differs from the real program's, so that the two are
+# never taken for each other.
+add_executable(capture_stand_in stand_in.cpp)
+target_link_libraries(capture_stand_in PRIVATE mmalab_capture)
+set_target_properties(capture_stand_in PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${mmalab_BINARY_DIR}/tb")
 
-file(GLOB campaign CONFIGURE_DEPENDS campaign/*.cpp)
-mmalab_library(capture mmalab_designs mmalab_stimulus Threads::Threads)
-target_sources(mmalab_capture PRIVATE ${campaign})
-# An object of its own, so that a test can bring another main().
-set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# What the CUDA and HIP tests link their device code with, to save compiling it again.
+file(GENERATE OUTPUT "${mmalab_BINARY_DIR}/tb/capture_libraries.txt" CONTENT
+"$<TARGET_FILE:mmalab_capture>
+$<TARGET_FILE:mmalab_vectors>
+$<TARGET_FILE:mmalab_model>
+$<TARGET_FILE:mmalab_support>
+$<JOIN:${TOML_LDFLAGS},
+>
+")
 
-add_subdirectory(tests)
+mmalab_gtest(capture mmalab_capture)
+mmalab_pytest(capture)

@@ -1,4 +1,8 @@
-# A library, so that it is optimised.
-add_library(mmalab_hard_matrices STATIC hard_matrices.cpp)
-target_link_libraries(mmalab_hard_matrices PUBLIC mmalab_gemm mmalab_stimulus)
-mmalab_gtest(fast mmalab_hard_matrices mmalab_replay)
+mmalab_gtest(fast)
+
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+add_executable(gemm_benchmark gemm_benchmark.cpp bench_data.cpp)
+set_target_properties(gemm_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${mmalab_BINARY_DIR}/tb")
+target_link_libraries(gemm_benchmark PRIVATE mmalab_testing PkgConfig::OPENBLAS)
+# It checks a sample of each result against ref, so a small run is a test. No time is asserted.
+mmalab_add_test(gemm_benchmark_runs gemm_benchmark --size 48)

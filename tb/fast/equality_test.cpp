@@ -1,15 +1,15 @@
 // `fast` equals `ref`, on every SIMD target that this machine can run.
 #include <gtest/gtest.h>
 
-#include "engine/ref.h"
 #include "fast/fast.h"
 #include "fast/simd_targets.h"
-#include "netlist/knobs.h"
-#include "replay/replay.h"
-#include "stimulus/stimulus.h"
-#include "tb/fast/hard_matrices.h"
-#include "tb/support/shared_data.h"
-#include "tb/support/test_units.h"
+#include "model/engine/ref.h"
+#include "model/netlist/knobs.h"
+#include "tb/common/hard_matrices.h"
+#include "tb/common/shared_data.h"
+#include "tb/common/test_units.h"
+#include "vectors/replay/replay.h"
+#include "vectors/stimulus/stimulus.h"
 
 namespace mmalab {
 namespace {

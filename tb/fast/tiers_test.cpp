@@ -3,8 +3,8 @@
 
 #include "fast/fast.h"
 #include "fast/simd_targets.h"
-#include "tb/fast/hard_matrices.h"
-#include "tb/support/test_units.h"
+#include "tb/common/hard_matrices.h"
+#include "tb/common/test_units.h"
 
 namespace mmalab {
 namespace {

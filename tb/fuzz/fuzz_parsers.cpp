@@ -4,15 +4,15 @@
 #include <fstream>
 #include <iostream>
 
-#include "designs/catalog.h"
-#include "designs/design_file.h"
-#include "designs/set_unit.h"
-#include "engine/ref.h"
-#include "gemm/schedule.h"
-#include "matrix/conversion.h"
-#include "matrix/matrix_file.h"
+#include "matrix/arrays/conversion.h"
+#include "matrix/files/matrix_file.h"
+#include "matrix/gemm/schedule.h"
+#include "model/designs/catalog.h"
+#include "model/designs/design_file.h"
+#include "model/engine/ref.h"
 #include "support/names.h"
-#include "vectors/vector_files.h"
+#include "vectors/files/vector_files.h"
+#include "vectors/replay/set_unit.h"
 
 namespace mmalab {
 namespace {

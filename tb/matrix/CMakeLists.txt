@@ -1,1 +1,3 @@
+mmalab_gtest(matrix)
 mmalab_pytest(matrix)
+add_subdirectory(emulation)

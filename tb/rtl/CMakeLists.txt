@@ -1,2 +1,2 @@
-mmalab_gtest(rtl mmalab_cosim)
+mmalab_gtest(rtl mmalab_rtl)
 mmalab_pytest(rtl)

@@ -1,14 +1,14 @@
 // The Verilated RTL against the C++ models, with which it shares no arithmetic.
 #include <gtest/gtest.h>
 
-#include "cosim/cosim.h"
-#include "designs/design_file.h"
-#include "engine/ref.h"
-#include "stimulus/stimulus.h"
+#include "model/designs/design_file.h"
+#include "model/engine/ref.h"
+#include "rtl/cosim/cosim.h"
 #include "support/subprocess.h"
-#include "tb/support/shared_data.h"
-#include "tb/support/test_units.h"
-#include "vectors/vec_file.h"
+#include "tb/common/shared_data.h"
+#include "tb/common/test_units.h"
+#include "vectors/files/vec_file.h"
+#include "vectors/stimulus/stimulus.h"
 
 namespace mmalab {
 namespace {

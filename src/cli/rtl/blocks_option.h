@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "rtl/sources.h"
+#include "rtl/tools/sources.h"
 
 namespace mmalab {
 

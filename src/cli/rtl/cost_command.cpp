@@ -1,11 +1,10 @@
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/rtl/blocks_option.h"
 #include "cli/unit_options.h"
-#include "cost/cost.h"
+#include "rtl/cost/cost.h"
 
 namespace mmalab {
 namespace {
@@ -27,7 +26,7 @@ std::string cost_text(const std::string& label, const rtl::UnitCost& unit, bool 
                            const rtl::Cost& cost) {
     rows.push_back(
         {name, lanes, with_commas(cost.cells), with_commas(cost.transistors), concat(cost.depth)});
-    if (has_area) rows.back().push_back(fmt::format("{:.1f}", cost.area));
+    if (has_area) rows.back().push_back(number_text("%.1f", cost.area));
   };
   for (const rtl::BlockCost& block : unit.blocks)
     add_row(block.name, concat(block.lanes), block.cost);
@@ -66,6 +65,8 @@ int run_cost(const CostCommandOptions& options) {
   return kExitSame;
 }
 
+}  // namespace
+
 Action define_cost(Command& command) {
   auto options = std::make_shared<CostCommandOptions>();
   options->unit.add_to(command);
@@ -78,8 +79,4 @@ Action define_cost(Command& command) {
   return [options] { return run_cost(*options); };
 }
 
-const CommandRegistration kCost{"cost", "Estimate a unit's gates and logic depth with Yosys", 82,
-                                define_cost};
-
-}  // namespace
 }  // namespace mmalab

@@ -1,12 +1,13 @@
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/rtl/blocks_option.h"
 #include "cli/unit_options.h"
-#include "engine/ref.h"
-#include "prove/prove.h"
+#include "model/engine/ref.h"
+#include "rtl/prove/prove.h"
 #include "support/output_file.h"
-#include "vectors/vec_file.h"
+#include "vectors/files/vec_file.h"
 
 namespace mmalab {
 namespace {
@@ -112,6 +113,8 @@ int run_prove(const ProveCommandOptions& options) {
   return all_closed(findings) ? kExitSame : kExitDifferent;
 }
 
+}  // namespace
+
 Action define_prove(Command& command) {
   auto options = std::make_shared<ProveCommandOptions>();
   options->unit.add_to(command);
@@ -129,8 +132,4 @@ Action define_prove(Command& command) {
   return [options] { return run_prove(*options); };
 }
 
-const CommandRegistration kProve{"prove", "Prove a unit's RTL blocks equal to their specifications",
-                                 81, define_prove};
-
-}  // namespace
 }  // namespace mmalab

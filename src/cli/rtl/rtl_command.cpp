@@ -1,9 +1,10 @@
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/engine_options.h"
 #include "cli/unit_options.h"
-#include "rtl/engine.h"
-#include "rtl/testbench_module.h"
-#include "rtl/top_module.h"
+#include "rtl/emit/testbench_module.h"
+#include "rtl/emit/top_module.h"
+#include "rtl/verilator/engine.h"
 #include "support/line_reader.h"
 #include "support/output_file.h"
 
@@ -66,6 +67,8 @@ int run_emit(const EmitOptions& options) {
   return kExitSame;
 }
 
+}  // namespace
+
 Action define_rtl(Command& command) {
   auto options = std::make_shared<EmitOptions>();
   options->unit.add_to(command);
@@ -80,10 +83,4 @@ Action define_rtl(Command& command) {
   return [options] { return run_emit(*options); };
 }
 
-const EngineRegistration kRtlEngine{
-    "rtl", [](const Unit& unit) -> std::unique_ptr<Engine> { return rtl::make_rtl_engine(unit); }};
-const CommandRegistration kRtl{"rtl", "Write synthesisable SystemVerilog for a unit", 80,
-                               define_rtl};
-
-}  // namespace
 }  // namespace mmalab

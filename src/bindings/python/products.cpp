@@ -1,0 +1,61 @@
+#include "bindings/python/bindings.h"
+
+namespace mmalab {
+namespace {
+
+using MaybeArray = std::optional<Array>;
+
+Operands make_operands(const Array& a, const Array& b, const std::vector<MaybeArray>& others,
+                       const CastRule& rule) {
+  return {.a = a,
+          .b = b,
+          .c = others.at(0),
+          .scale_a = others.at(1),
+          .scale_b = others.at(2),
+          .factor_a = others.at(3),
+          .factor_b = others.at(4),
+          .rule = rule};
+}
+
+// Each row of A with the same row of B, as a batch of 1 x 1 products.
+Operands as_dots(Operands operands) {
+  const auto as_row = [](Array& array) {
+    if (!array.shape.empty()) array = with_axis(array, array.shape.size() - 1);
+  };
+  as_row(operands.a);
+  as_row(operands.b);
+  for (auto* other :
+       {&operands.scale_a, &operands.scale_b, &operands.factor_a, &operands.factor_b}) {
+    if (*other) as_row(**other);
+  }
+  if (operands.c) {
+    const std::size_t axes = operands.c->shape.size();
+    operands.c = with_axis(with_axis(*operands.c, axes), axes);
+  }
+  operands.transpose_b = true;
+  return operands;
+}
+
+Product make_product(const Operands& operands, const DesignUnit& unit,
+                     const std::string& schedule) {
+  const nb::gil_scoped_release unlocked;
+  return {operands, unit.named.unit, parse_schedule(schedule, unit.design->formats), check_signals};
+}
+
+}  // namespace
+
+void bind_products(nb::module_& module) {
+  nb::class_<Operands>(module, "Operands").def(nb::new_(&make_operands)).def("as_dots", &as_dots);
+  nb::class_<Product>(module, "Product")
+      .def(nb::new_(&make_product))
+      .def_prop_ro("reports", &Product::reports, nb::rv_policy::copy)
+      .def(
+          "run",
+          [](const Product& self, int threads, nb::handle progress) {
+            const nb::gil_scoped_release unlocked;
+            return self.run(interruptible(threads, progress));
+          },
+          nb::arg("threads"), nb::arg("progress").none());
+}
+
+}  // namespace mmalab

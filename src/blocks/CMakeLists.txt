@@ -1,1 +1,0 @@
-mmalab_library(blocks mmalab_formats)

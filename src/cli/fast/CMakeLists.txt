@@ -1,1 +1,0 @@
-mmalab_commands(fast mmalab_fast)

@@ -1,1 +1,0 @@
-mmalab_commands(gemm mmalab_emulation mmalab_verify)

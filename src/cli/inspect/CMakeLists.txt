@@ -1,1 +1,0 @@
-mmalab_commands(inspect mmalab_explain mmalab_fast)

@@ -1,0 +1,48 @@
+// What `gemm` and `verify` share: the files, their conversion, the unit and the schedule.
+#pragma once
+
+#include <map>
+
+#include "cli/console.h"
+#include "cli/unit_options.h"
+#include "matrix/gemm/product.h"
+
+namespace mmalab {
+
+struct ProductOptions {
+  std::string a;
+  std::string b;
+  std::string c;
+  std::string scale_a;
+  std::string scale_b;
+  std::string factor_a;
+  std::string factor_b;
+  bool transpose_a = false;
+  bool transpose_b = false;
+  bool packed = false;
+
+  std::string round;
+  std::string overflow;
+  bool flush = false;
+  std::uint64_t round_seed = 0;
+
+  UnitOptions unit;
+  std::string schedule;
+  std::map<std::string, std::string> schedule_options;  // by the setting's name
+  int threads = 0;
+
+  void add_to(Command& command);
+
+  Operands read_operands() const;
+  // --schedule and the single options together, as parse_schedule() reads them.
+  std::string whole_schedule() const;
+  // The words after `mmalab gemm` that give the same operands.
+  std::string operand_arguments() const;
+  GemmOptions gemm_options(ProgressLine& line, const std::string& activity) const;
+};
+
+// Prints the reader's notes.
+Array read_matrix_with_notes(const std::string& path);
+void print_conversions(const Product& product);
+
+}  // namespace mmalab

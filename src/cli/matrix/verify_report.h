@@ -1,0 +1,21 @@
+// What `verify` prints.
+#pragma once
+
+#include "cli/matrix/product_options.h"
+#include "matrix/verify/search.h"
+
+namespace mmalab {
+
+struct VerifyReport {
+  const ProductOptions& options;
+  const std::vector<Design>& designs;
+  const SearchResult& result;  // of one candidate, if the user named the unit
+  bool is_search = false;
+  std::string claim_name;
+  std::vector<Format> narrower;  // formats that hold every claimed value
+
+  std::string text() const;
+  std::string json() const;
+};
+
+}  // namespace mmalab

@@ -1,1 +1,0 @@
-mmalab_commands(probe mmalab_probe mmalab_explain mmalab_replay)

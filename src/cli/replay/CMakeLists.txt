@@ -1,1 +1,0 @@
-mmalab_commands(replay mmalab_replay mmalab_sc mmalab_cosim)

@@ -1,1 +1,0 @@
-mmalab_commands(rtl mmalab_rtl mmalab_cost mmalab_prove)

@@ -1,1 +1,0 @@
-mmalab_commands(study)

@@ -1,0 +1,127 @@
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/engine_options.h"
+#include "cli/rtl/rtl_options.h"
+#include "cli/unit_options.h"
+#include "cli/vectors/replay_report.h"
+#include "rtl/cosim/cosim.h"
+#include "sc/engine.h"
+#include "sc/waves.h"
+#include "support/output_file.h"
+
+namespace mmalab {
+namespace {
+
+struct ReplayOptions {
+  std::vector<std::string> paths;
+  UnitOptions unit;
+  std::string engine = "sc";
+  RtlOptions rtl;
+  std::string waves;
+  int max_mismatches = 5;
+  int max_waves = 16;
+  bool json = false;
+};
+
+// Such as "1-h100-line3": a number, the file and the header's line, in characters safe in any tool.
+std::string wave_name(const Place& set, std::size_t number) {
+  const std::filesystem::path file(set.file);
+  std::string name = concat(number, "-", file.stem().string().substr(0, 100));
+  for (char& c : name) {
+    if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '-') c = '_';
+  }
+  return set.line == 0 ? name : concat(name, "-line", set.line);
+}
+
+// One pair of files for each set, until the cap is used up. Returns the save files.
+std::vector<std::string> write_mismatch_waves(const ReplayResult& result,
+                                              const ReplayOptions& options,
+                                              const rtl::Implementation& implementation) {
+  std::vector<std::string> files;
+  std::size_t room = options.max_waves;
+  for (const SetResult& set : result.sets) {
+    std::vector<sc::WaveVector> vectors;
+    for (const Mismatch& mismatch : set.first_mismatches) {
+      if (vectors.size() == room || !set.unit) break;
+      const Expected& d = mismatch.row.d;
+      const Code expected = d.match == Expected::Match::kAnyNan ? set.unit->unit.nan() : d.code;
+      vectors.push_back({mismatch.row.dot, expected, mismatch.row.line});
+    }
+    if (vectors.empty() || !set.unit) continue;
+    room -= vectors.size();
+    const auto stem =
+        std::filesystem::path(options.waves) / wave_name(set.header.place, files.size() + 1);
+    const sc::CompanionFactory companions =
+        options.engine == "rtl" ? rtl::rtl_companions(implementation) : nullptr;
+    files.push_back(sc::write_waves(stem, set.unit->unit, vectors, companions).string());
+  }
+  return files;
+}
+
+int run_replay(const ReplayOptions& options) {
+  const rtl::Implementation implementation = options.rtl.implementation();
+  const auto make_engine = [&](const Unit& unit) -> std::unique_ptr<Engine> {
+    if (options.engine != "rtl") return engine_named(options.engine)(unit);
+    if (options.rtl.cosim) return rtl::make_cosim_engine(unit, implementation);
+    return rtl::make_rtl_engine(unit, implementation);
+  };
+  ProgressLine progress;
+  const ReplayPlan plan{.paths = options.paths,
+                        .request = options.unit.request(),
+                        .make_engine = make_engine,
+                        .kept_mismatches = static_cast<std::size_t>(std::max(
+                            options.max_mismatches, options.waves.empty() ? 0 : options.max_waves)),
+                        .on_progress = [&](const std::string& file, std::uint64_t vectors) {
+                          progress.update(concat(with_commas(vectors), " vectors, in ",
+                                                 std::filesystem::path(file).filename().string()));
+                        }};
+  if (!options.waves.empty()) require_writable_folder(options.waves);
+  const ReplayResult result = replay(plan);
+  progress.clear();
+
+  ReportContext context{plan.request, options.engine,
+                        static_cast<std::size_t>(options.max_mismatches)};
+  if (!options.waves.empty()) {
+    context.wave_files = write_mismatch_waves(result, options, implementation);
+  }
+  print_out(options.json ? replay_json(result, context) : replay_text(result, context));
+  return result.mismatches == 0 ? kExitSame : kExitDifferent;
+}
+
+}  // namespace
+
+Action define_replay(Command& command) {
+  auto options = std::make_shared<ReplayOptions>();
+  command
+      .option("PATH", options->paths,
+              ".vec files, folders, or the Khattak-Mikaitis tree; - is standard input")
+      .required();
+  options->unit.add_to(command);
+  const Option engine = add_engine_option(command, options->engine);
+  options->rtl.add_to(command);
+  command.option("--max-mismatches", options->max_mismatches, "How many mismatches to show")
+      .between(0, 100000);
+  const Option waves =
+      command.option("--waves", options->waves, "Write waveforms of the mismatches here")
+          .value_name("DIR");
+  command.option("--max-waves", options->max_waves, "How many mismatches get a waveform")
+      .between(1, sc::kMostWaveVectors)
+      .needs(waves);
+  command.flag("--json", options->json, "Print one JSON object");
+  command.example("mmalab replay vectors", "Each set on the GPU that its header names");
+  command.example("mmalab replay captures --in fp16 --acc fp32 --arch a100 --waves waves",
+                  "How would an A100 differ on the fp16 sets? With waveforms");
+  command.example("mmalab replay h100.vec --set extra_bits=1", "Do these vectors see a knob?");
+  command.example("mmalab replay h100.vec --rtl my_unit.sv --latency 3", "Check your own RTL");
+  return [options, engine] {
+    if (options->rtl.any_given()) {
+      if (engine.given() && options->engine != "rtl") {
+        throw Error("--cosim, --blocks and --rtl do not go with --engine ", options->engine);
+      }
+      options->engine = "rtl";
+    }
+    return run_replay(*options);
+  };
+}
+
+}  // namespace mmalab

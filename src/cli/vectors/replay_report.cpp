@@ -1,0 +1,194 @@
+#include "cli/vectors/replay_report.h"
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "cli/console.h"
+#include "model/blocks/value.h"
+
+namespace mmalab {
+namespace {
+
+std::string code_list(const Format& format, const std::vector<Code>& codes) {
+  std::vector<std::string> words;
+  words.reserve(codes.size());
+  for (const Code code : codes) words.push_back("0x" + to_hex(code, format.bits()));
+  return join(words, ",");
+}
+
+// A row from a pipe cannot be read again, so its command carries the operands.
+std::string explain_operands(const SetResult& set, const NamedUnit& named, const Dot& dot,
+                             const UnitRequest& request) {
+  const Unit& unit = named.unit;
+  SetResolver resolver(request);
+  std::string words = concat(unit_arguments(named, resolver.design_for(set.header)), " --a ",
+                             code_list(unit.a, dot.a), " --b ", code_list(unit.b, dot.b), " --c ",
+                             code_list(unit.c_format(), {dot.c}));
+  if (unit.scale) {
+    words += concat(" --scale-a ", code_list(unit.scale->format, dot.scale_a), " --scale-b ",
+                    code_list(unit.scale->format, dot.scale_b));
+  }
+  if (is_stochastic(unit.rounding) || is_stochastic(unit.c_rounding.value_or(unit.rounding))) {
+    words += concat(" --position ", dot.position);
+  }
+  return words;
+}
+
+std::string explain_command(const SetResult& set, const NamedUnit& named, const Row& row,
+                            const UnitRequest& request) {
+  const std::string& file = set.header.place.file;
+  if (!std::filesystem::is_regular_file(file)) {
+    return "mmalab explain " + explain_operands(set, named, row.dot, request);
+  }
+  std::string command = "mmalab explain " + shell_word(concat(file, ":", row.line));
+  if (!request.arch.empty()) command += " --arch " + shell_word(request.arch);
+  if (!request.query.instr.empty()) command += " --instr " + shell_word(request.query.instr);
+  for (const Setting& setting : request.query.settings) {
+    command += " --set " + shell_word(setting.knob + "=" + setting.value);
+  }
+  return command;
+}
+
+std::optional<std::uint64_t> ulps_off(const Format& format, const Mismatch& mismatch) {
+  if (mismatch.row.d.match == Expected::Match::kAnyNan) return std::nullopt;
+  return ulp_distance(format, mismatch.row.d.code, mismatch.computed);
+}
+
+std::string expected_decimal(const Format& format, const Expected& d) {
+  return d.match == Expected::Match::kAnyNan ? "nan" : decimal_text(format, d.code);
+}
+
+template <typename Visit>
+void for_shown_mismatches(const ReplayResult& result, std::size_t shown, const Visit& visit) {
+  for (const SetResult& set : result.sets) {
+    for (const Mismatch& mismatch : set.first_mismatches) {
+      if (!set.unit || shown == 0) return;
+      --shown;
+      visit(set, *set.unit, mismatch);
+    }
+  }
+}
+
+std::string divergence_text(const std::optional<Divergence>& divergence) {
+  if (!divergence) return "";
+  return concat(
+      "  first difference: ", divergence->signal, " is ", divergence->sc, " on sc and ",
+      divergence->rtl, " on rtl",
+      divergence->step == 0 ? "" : concat(", in step ", divergence->step + 1, " of the chain"),
+      "\n");
+}
+
+std::string mismatch_text(const SetResult& set, const NamedUnit& named, const Mismatch& mismatch,
+                          const UnitRequest& request) {
+  const Format& format = named.unit.acc;
+  const auto ulps = ulps_off(format, mismatch);
+  const std::string distance = mismatch.row.d.is_met_by(format, mismatch.computed) ? "d is right"
+                               : !ulps      ? "no distance in ulps: not both finite"
+                               : *ulps == 0 ? "0 ulps: only the sign of zero differs"
+                                            : with_commas(*ulps) + (*ulps == 1 ? " ulp" : " ulps");
+  return concat("\n", set.header.place.file, ":", mismatch.row.line, ": ", named.label(), "\n",
+                table_text({{"", "expected", mismatch.row.d.text(format),
+                             expected_decimal(format, mismatch.row.d)},
+                            {"", "computed", to_hex(mismatch.computed, format.bits()),
+                             decimal_text(format, mismatch.computed), distance}},
+                           "lllll"),
+                divergence_text(mismatch.divergence), "  ",
+                explain_command(set, named, mismatch.row, request), "\n");
+}
+
+// The folder that all the sets' files lie in, with its slash; the table names it once.
+std::string common_folder(const ReplayResult& result) {
+  std::string folder = result.sets.front().header.place.file;
+  for (const SetResult& set : result.sets) {
+    const std::string& file = set.header.place.file;
+    folder.erase(std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first,
+                 folder.end());
+  }
+  return folder.substr(0, folder.rfind('/') + 1);
+}
+
+std::string sets_table(const ReplayResult& result) {
+  const std::string folder = common_folder(result);
+  std::vector<std::vector<std::string>> rows{
+      {folder.empty() ? "set" : "set in " + folder, "unit", "origin", "vectors", "mismatches"}};
+  for (const SetResult& set : result.sets) {
+    const SetHeader& header = set.header;
+    const std::string formats = concat(header.a, header.a == header.b ? "" : "," + header.b,
+                                       header.scale.empty() ? "" : " x " + header.scale);
+    rows.push_back({header.place.text().substr(folder.size()),
+                    set.unit ? set.unit->label() : concat("none for ", formats, " -> ", header.acc),
+                    header.origin.empty() ? "-" : header.origin, with_commas(set.vectors),
+                    set.unit ? with_commas(set.mismatches) : "skipped"});
+  }
+  return table_text(rows, "lllrr");
+}
+
+}  // namespace
+
+std::string replay_text(const ReplayResult& result, const ReportContext& context) {
+  std::string text = sets_table(result);
+  for_shown_mismatches(result, context.shown_mismatches, [&](const auto&... mismatch) {
+    text += mismatch_text(mismatch..., context.request);
+  });
+  text += "\n";
+  if (result.mismatches > context.shown_mismatches) {
+    text += concat(with_commas(result.mismatches - context.shown_mismatches),
+                   " more not shown; --max-mismatches sets how many are.\n");
+  }
+  for (const std::string& file : context.wave_files) {
+    text += concat("waveforms: gtkwave ", shell_word(file), "\n");
+  }
+  text += concat(with_commas(result.vectors - result.mismatches), " of ",
+                 with_commas(result.vectors), " vectors match on ", context.engine);
+  if (result.mismatches > 0) text += concat("; ", with_commas(result.mismatches), " differ");
+  if (result.skipped_sets > 0) {
+    text += concat("; skipped ", with_commas(result.skipped_vectors), " in ", result.skipped_sets,
+                   result.skipped_sets == 1 ? " set" : " sets", " with no unit for their formats");
+  }
+  return text + ".\n";
+}
+
+std::string replay_json(const ReplayResult& result, const ReportContext& context) {
+  using Json = nlohmann::ordered_json;
+  Json sets = Json::array();
+  for (const SetResult& set : result.sets) {
+    sets.push_back({{"file", set.header.place.file},
+                    {"line", set.header.place.line},
+                    {"unit", set.unit ? Json(set.unit->label()) : Json()},
+                    {"origin", set.header.origin},
+                    {"vectors", set.vectors},
+                    {"mismatches", set.mismatches},
+                    {"skipped", set.unit ? Json() : Json(set.skip_reason)}});
+  }
+  Json first = Json::array();
+  for_shown_mismatches(
+      result, context.shown_mismatches,
+      [&](const SetResult& set, const NamedUnit& named, const Mismatch& mismatch) {
+        const Format& format = named.unit.acc;
+        const auto ulps = ulps_off(format, mismatch);
+        first.push_back({{"file", set.header.place.file},
+                         {"line", mismatch.row.line},
+                         {"expected", mismatch.row.d.text(format)},
+                         {"computed", to_hex(mismatch.computed, format.bits())},
+                         {"ulps", ulps ? Json(*ulps) : Json()},
+                         {"explain", explain_command(set, named, mismatch.row, context.request)}});
+        if (const auto& divergence = mismatch.divergence) {
+          first.back()["divergence"] = {{"step", divergence->step},
+                                        {"block", divergence->block},
+                                        {"signal", divergence->signal},
+                                        {"sc", divergence->sc},
+                                        {"rtl", divergence->rtl}};
+        }
+      });
+  const Json report{{"engine", context.engine},
+                    {"vectors", result.vectors},
+                    {"mismatches", result.mismatches},
+                    {"skipped_sets", result.skipped_sets},
+                    {"skipped_vectors", result.skipped_vectors},
+                    {"sets", sets},
+                    {"first_mismatches", first},
+                    {"waves", context.wave_files}};
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace mmalab

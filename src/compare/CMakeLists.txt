@@ -1,1 +1,0 @@
-mmalab_library(compare mmalab_stimulus mmalab_fast)

@@ -1,1 +1,0 @@
-mmalab_library(cost mmalab_rtl)

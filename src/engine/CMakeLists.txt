@@ -1,1 +1,0 @@
-mmalab_library(engine mmalab_netlist)

@@ -1,1 +1,0 @@
-mmalab_library(formats mmalab_support)

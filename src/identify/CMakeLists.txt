@@ -1,0 +1,1 @@
+mmalab_library(identify mmalab_fast mmalab_vectors)

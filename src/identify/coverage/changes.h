@@ -1,0 +1,24 @@
+// The nearest wrong models of a unit, which a good set of vectors tells from it.
+#pragma once
+
+#include "model/netlist/knobs.h"
+
+namespace mmalab {
+
+// Whether expand() takes the unit, on the first block and on later ones.
+bool is_buildable(const Unit& unit);
+
+// The unit with one knob set, which may leave it unbuildable. Throws Error for a bad value.
+Unit with_knob(Unit unit, std::string_view knob, std::string_view value);
+
+struct KnobChange {
+  std::string group;  // such as "N doubled": the same for every unit
+  Setting setting;
+  Unit unit;
+};
+
+// N halved and doubled, F and the floor off by one, each other deterministic rounding, and each
+// kind of flushing switched: those that apply and can be built.
+std::vector<KnobChange> one_knob_changes(const Unit& unit);
+
+}  // namespace mmalab

@@ -1,0 +1,194 @@
+#include "matrix/arrays/array.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <numeric>
+
+namespace mmalab {
+namespace {
+
+// Calls `action` with a zero of the unsigned type that has `item_bytes`.
+template <typename Action>
+void with_item_type(int item_bytes, Action action) {
+  if (item_bytes == 1) return action(std::uint8_t{});
+  if (item_bytes == 2) return action(std::uint16_t{});
+  if (item_bytes == 4) return action(std::uint32_t{});
+  action(std::uint64_t{});
+}
+
+}  // namespace
+
+std::size_t Array::size() const {
+  return rows() * columns();
+}
+
+std::size_t Array::rows() const {
+  if (shape.empty()) return 1;
+  return std::accumulate(shape.begin(), shape.end() - 1, std::size_t{1}, std::multiplies<>());
+}
+
+void Array::read(std::size_t row, std::size_t first, std::span<Code> codes) const {
+  const std::ptrdiff_t step = shape.empty() ? 0 : strides.back();
+  std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(first) * step;
+  for (std::size_t axis = shape.size(); axis > 1 && row > 0; --axis) {
+    offset += static_cast<std::ptrdiff_t>(row % shape[axis - 2]) * strides[axis - 2];
+    row /= shape[axis - 2];
+  }
+  with_item_type(item_bytes, [&](auto item) {
+    for (Code& code : codes) {
+      std::memcpy(&item, data + offset, sizeof item);
+      code = item;
+      offset += step;
+    }
+  });
+}
+
+Code Array::at(std::size_t row, std::size_t column) const {
+  Code code = 0;
+  read(row, column, {&code, 1});
+  return code;
+}
+
+std::string Array::element_name(std::size_t row, std::size_t column) const {
+  if (shape.empty()) return name;
+  return concat(name, "[", indices_text(indices_of(row * columns() + column, shape)), "]");
+}
+
+ArrayBuilder::ArrayBuilder(const Shape& shape, std::optional<Format> format, int item_bytes) {
+  const std::size_t size = checked_size(shape) * item_bytes;
+  require_memory(size, concat("an array of ", shape_text(shape)));
+  // calloc leaves the pages untouched until they are written.
+  bytes_ = static_cast<char*>(std::calloc(std::max<std::size_t>(size, 1), 1));
+  if (bytes_ == nullptr) throw std::bad_alloc();
+  array_.owner = std::shared_ptr<void>(bytes_, [](void* bytes) { std::free(bytes); });
+  array_.data = bytes_;
+  array_.format = std::move(format);
+  array_.item_bytes = item_bytes;
+  array_.shape = shape;
+  array_.strides = c_order_strides(shape, item_bytes);
+}
+
+ArrayBuilder::ArrayBuilder(const Shape& shape, const Format& format)
+    : ArrayBuilder(shape, format, code_bytes(format)) {}
+
+void ArrayBuilder::write(std::size_t first, std::span<const Code> codes) {
+  with_item_type(array_.item_bytes, [&](auto item) {
+    char* target = bytes_ + first * sizeof item;
+    for (const Code code : codes) {
+      item = static_cast<decltype(item)>(code);
+      std::memcpy(target, &item, sizeof item);
+      target += sizeof item;
+    }
+  });
+}
+
+Array ArrayBuilder::finish(std::string name) && {
+  array_.name = std::move(name);
+  return std::move(array_);
+}
+
+std::size_t checked_size(const Shape& shape) {
+  if (shape.size() > kMostAxes) throw Error("an array has at most ", kMostAxes, " axes");
+  // An empty axis must not hide the others, which still size loops and results.
+  std::size_t size = 1;
+  for (const std::size_t length : shape) {
+    if (length > kMostElements / size) {
+      throw Error("an array of ", shape_text(shape), " is beyond the limit of 2^",
+                  std::countr_zero(kMostElements), " elements");
+    }
+    size *= std::max<std::size_t>(length, 1);
+  }
+  return std::ranges::count(shape, 0) > 0 ? 0 : size;
+}
+
+void require_memory(std::size_t bytes, const std::string& what) {
+  const auto memory = static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  if (bytes > memory) {
+    throw Error(what, " needs ", bytes >> 20, " MiB, and this machine has ", memory >> 20);
+  }
+}
+
+std::vector<std::ptrdiff_t> c_order_strides(const Shape& shape, int item_bytes) {
+  std::vector<std::ptrdiff_t> strides(shape.size());
+  std::ptrdiff_t stride = item_bytes;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = stride;
+    stride *= static_cast<std::ptrdiff_t>(shape[axis]);
+  }
+  return strides;
+}
+
+std::string shape_text(const Shape& shape) {
+  return shape.empty() ? "a scalar" : indices_text(shape, " x ");
+}
+
+Shape indices_of(std::size_t flat, const Shape& shape) {
+  Shape indices(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    indices[axis] = flat % shape[axis];
+    flat /= shape[axis];
+  }
+  return indices;
+}
+
+std::string indices_text(const Shape& indices, std::string_view separator) {
+  std::vector<std::string> parts;
+  for (const std::size_t index : indices) parts.push_back(concat(index));
+  return join(parts, separator);
+}
+
+Array transposed(Array array) {
+  if (const std::size_t axes = array.shape.size(); axes >= 2) {
+    std::swap(array.shape[axes - 1], array.shape[axes - 2]);
+    std::swap(array.strides[axes - 1], array.strides[axes - 2]);
+  }
+  return array;
+}
+
+Array with_axis(Array array, std::size_t axis) {
+  array.shape.insert(array.shape.begin() + axis, 1);
+  array.strides.insert(array.strides.begin() + axis, 0);
+  return array;
+}
+
+Array broadcast(Array array, const Shape& shape) {
+  std::vector<std::ptrdiff_t> strides(shape.size(), 0);
+  for (std::size_t back = 1; back <= array.shape.size(); ++back) {
+    const std::size_t own = array.shape.size() - back;
+    if (array.shape[own] == 1) continue;
+    if (back > shape.size() || array.shape[own] != shape[shape.size() - back]) {
+      throw Error(array.name, " is ", shape_text(array.shape), ", which does not fit ",
+                  shape_text(shape));
+    }
+    strides[shape.size() - back] = array.strides[own];
+  }
+  array.shape = shape;
+  array.strides = std::move(strides);
+  return array;
+}
+
+Array unpacked_nibbles(const Array& array, const std::optional<Format>& format) {
+  if (array.format || array.item_bytes != 1 || array.shape.empty()) {
+    throw Error(array.name, ": packed 4-bit codes must be an array of uint8");
+  }
+  Shape shape = array.shape;
+  shape.back() *= 2;
+  ArrayBuilder result(shape, format, 1);
+  std::vector<Code> pairs(array.size() == 0 ? 0 : array.columns());
+  char* target = result.bytes();
+  for (std::size_t row = 0; row < array.rows() && !pairs.empty(); ++row) {
+    array.read(row, 0, pairs);
+    for (const Code pair : pairs) {
+      *target++ = static_cast<char>(pair & 15);
+      *target++ = static_cast<char>(pair >> 4);
+    }
+  }
+  return std::move(result).finish(array.name);
+}
+
+}  // namespace mmalab

@@ -1,0 +1,111 @@
+#include "matrix/emulation/lines.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace mmalab {
+namespace {
+
+// For each row, the columns of its infinities and NaN.
+std::vector<std::vector<std::size_t>> special_places(const Matrix& matrix) {
+  std::vector<std::vector<std::size_t>> places(matrix.rows());
+  for (std::size_t row = 0; row < matrix.rows(); ++row) {
+    for (std::size_t k = 0; k < matrix.cols(); ++k) {
+      if (!std::isfinite(fp64_at(matrix, row, k))) places[row].push_back(k);
+    }
+  }
+  return places;
+}
+
+}  // namespace
+
+const Format& fp64_format() {
+  static const Format format = format_named("fp64");
+  return format;
+}
+
+Lines::Lines(const Matrix& matrix)
+    : depth_(matrix.cols()), values_(matrix.rows() * depth_), largest_(matrix.rows()) {
+  for (std::size_t line = 0; line < count(); ++line) {
+    const auto values = std::span(values_).subspan(line * depth_, depth_);
+    double largest = 0;
+    bool is_finite = true;
+    for (std::size_t k = 0; k < depth_; ++k) {
+      values[k] = fp64_at(matrix, line, k);
+      is_finite = is_finite && std::isfinite(values[k]);
+      largest = std::max(largest, std::abs(values[k]));
+    }
+    if (!is_finite) std::ranges::fill(values, 0.0);
+    largest_[line] = is_finite ? largest : 0;
+  }
+}
+
+void Lines::scale(std::span<const int> shifts) {
+  for (std::size_t line = 0; line < count(); ++line) {
+    const double factor = std::ldexp(1.0, shifts[line]);
+    const bool can_multiply = std::isnormal(factor);  // which is several times as fast
+    for (double& value : std::span(values_).subspan(line * depth_, depth_)) {
+      value = can_multiply ? value * factor : std::ldexp(value, shifts[line]);
+    }
+  }
+}
+
+void Lines::truncate() {
+  for (double& value : values_) value = std::trunc(value);
+}
+
+void require_emulable(const Matrix& a, const Matrix& b, const Format& out) {
+  if (a.bytes() != 8 || b.bytes() != 8) throw Error("A and B must hold fp64 codes");
+  if (a.cols() != b.rows()) {
+    throw Error("A has ", a.cols(), " columns and B has ", b.rows(), " rows; they must be equal");
+  }
+  require_result_format(out);
+}
+
+void require_result_format(const Format& out) {
+  if (out.is_integer() || !out.has_zero) {
+    throw Error("out=", out.name, " is not a floating-point format that has a zero");
+  }
+}
+
+Code scaled_code(double value, int shift, const Format& out) {
+  auto term = decode(fp64_format(), std::bit_cast<Code>(value));
+  if (term.has_exponent) term.exponent += shift;
+  return project(term, fp64_format().frac_bits, out, Rounding::kNearestEven, Overflow::kSatNone);
+}
+
+void restore_special_values(const Matrix& a, const Matrix& b, const Format& out, Matrix& d,
+                            const GemmOptions& options) {
+  const auto in_rows = special_places(a);
+  const auto in_cols = special_places(b.transposed());
+  for (std::size_t row = 0; row < d.rows(); ++row) {
+    if (options.progress) options.progress(1);
+    for (std::size_t col = 0; col < d.cols(); ++col) {
+      double sum = 0;
+      for (const auto* places : {&in_rows[row], &in_cols[col]}) {
+        for (const std::size_t k : *places) {
+          if (std::isnan(sum)) break;
+          sum += fp64_at(a, row, k) * fp64_at(b, k, col);
+        }
+      }
+      if (!std::isfinite(sum)) d.set(row, col, scaled_code(sum, 0, out));
+    }
+  }
+}
+
+GemmOptions options_for_step(const GemmOptions& whole, std::size_t step, std::size_t steps) {
+  if (!whole.progress) return whole;
+  const auto progress = [report = whole.progress, step, steps](double done) {
+    report((static_cast<double>(step) + done) / static_cast<double>(steps));
+  };
+  progress(0);
+  return {whole.threads, progress};
+}
+
+Heartbeat heartbeat_of(const GemmOptions& options) {
+  return [report = options.progress] {
+    if (report) report(0);
+  };
+}
+
+}  // namespace mmalab

@@ -1,0 +1,144 @@
+#include "matrix/emulation/ozaki.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "matrix/emulation/integer_product.h"
+#include "matrix/emulation/ozaki_scaling.h"
+#include "matrix/emulation/residues.h"
+#include "support/float_environment.h"
+
+namespace mmalab {
+namespace {
+
+constexpr int kMostFp32Moduli = 13;
+constexpr std::uint64_t kLargestResidue = 128;
+
+void require_int8_unit(const Unit& unit) {
+  validate(unit);
+  for (const Format* format : {&unit.a, &unit.b}) {
+    if (format->integer_bits < 8 || !format->is_signed) {
+      throw Error("Ozaki Scheme II needs a unit for int8, and this one takes ", format->name);
+    }
+  }
+}
+
+Matrix residue_matrix(const Lines& integers, int modulus, const Format& format) {
+  Matrix matrix(integers.count(), integers.depth(), format);
+  std::vector<int> residues(integers.depth());
+  for (std::size_t line = 0; line < integers.count(); ++line) {
+    symmetric_residues(integers[line], modulus, residues);
+    for (std::size_t k = 0; k < residues.size(); ++k) {
+      matrix.set(line, k, integer_code(residues[k], format));
+    }
+  }
+  return matrix;
+}
+
+// In runs, so that the error stays far below the moduli's range at any length.
+double rough_dot(std::span<const double> x, std::span<const double> y) {
+  constexpr std::size_t kRun = 1 << 16;
+  double sum = 0;
+  for (std::size_t first = 0; first < x.size(); first += kRun) {
+    const auto run = x.subspan(first, std::min(kRun, x.size() - first));
+    sum += std::transform_reduce(run.begin(), run.end(), y.subspan(first).begin(), 0.0);
+  }
+  return sum;
+}
+
+// Finds failed recoveries, which the scheme itself cannot. A wrong integer is off by a multiple of
+// P, so a sum in fp64 tells; and none is needed where the Cauchy-Schwarz bound is below P / 2.
+class RecoveryCheck {
+ public:
+  RecoveryCheck(const Lines& rows, const Lines& cols, double range)
+      : rows_(rows),
+        cols_(cols),
+        row_norms_(norms_of(rows)),
+        col_norms_(norms_of(cols)),
+        half_range_(range / 2) {}
+
+  bool is_wrong(std::size_t row, std::size_t col, const Term<Wide>& recovered) const {
+    if (row_norms_[row] * col_norms_[col] < half_range_ * (1 - 0x1p-30)) return false;
+    const Code rounded =
+        project(recovered, 0, fp64_format(), Rounding::kNearestEven, Overflow::kSatNone);
+    return std::abs(rough_dot(rows_[row], cols_[col]) - std::bit_cast<double>(rounded)) >
+           half_range_;
+  }
+
+ private:
+  static std::vector<double> norms_of(const Lines& lines) {
+    std::vector<double> norms(lines.count());
+    for (std::size_t i = 0; i < norms.size(); ++i) {
+      norms[i] = std::sqrt(rough_dot(lines[i], lines[i]));
+    }
+    return norms;
+  }
+
+  const Lines& rows_;
+  const Lines& cols_;
+  std::vector<double> row_norms_;
+  std::vector<double> col_norms_;
+  double half_range_;
+};
+
+}  // namespace
+
+void require_moduli(int moduli, const Format& out) {
+  const bool is_narrow = out.frac_bits <= kFp32FracBits;
+  const int most = is_narrow ? kMostFp32Moduli : static_cast<int>(kModuli.size());
+  if (moduli < 2 || moduli > most) {
+    throw Error("a product in ", out.name, " takes 2 to ", most, " moduli, not ", moduli,
+                is_narrow && moduli > most ? "; for more, set out=fp64" : "");
+  }
+}
+
+OzakiResult ozaki_gemm(const Matrix& a, const Matrix& b, const Ozaki& method, const Unit& unit,
+                       const Format& out, const GemmOptions& options) {
+  const DefaultFloatEnvironment environment;
+  require_emulable(a, b, out);
+  require_moduli(method.moduli, out);
+  require_int8_unit(unit);
+  OzakiResult result{Matrix(a.rows(), b.cols(), out)};
+  const std::size_t moduli = method.moduli;
+  const std::size_t steps = moduli + 2;  // with the scaling and the recovery
+  const ResidueSystem system(method.moduli);
+
+  Lines rows(a);
+  Lines cols(b.transposed());
+  const OzakiShifts shifts = ozaki_shifts(rows, cols, method.scaling, system.operand_bits(), unit,
+                                          options_for_step(options, 0, steps));
+  rows.scale(shifts.rows);
+  cols.scale(shifts.cols);
+  rows.truncate();
+  cols.truncate();
+
+  std::vector<std::uint8_t> residues(rows.count() * cols.count() * moduli);
+  for (std::size_t t = 0; t < moduli; ++t) {
+    const auto sums =
+        integer_product(unit, residue_matrix(rows, kModuli[t], unit.a),
+                        residue_matrix(cols, kModuli[t], unit.b).transposed(),
+                        kLargestResidue * kLargestResidue, options_for_step(options, t + 1, steps));
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      residues[i * moduli + t] = residue_of(sums[i], kModuli[t]);
+    }
+  }
+
+  const RecoveryCheck check(rows, cols, system.range());
+  const GemmOptions last_step = options_for_step(options, steps - 1, steps);
+  for (std::size_t row = 0; row < rows.count(); ++row) {
+    if (last_step.progress) last_step.progress(static_cast<double>(row) / rows.count());
+    for (std::size_t col = 0; col < cols.count(); ++col) {
+      const Term<Wide> sum =
+          system.recover(std::span(residues).subspan((row * cols.count() + col) * moduli, moduli));
+      if (check.is_wrong(row, col, sum)) ++result.failures;
+      const int frac_bits = shifts.rows[row] + shifts.cols[col];
+      result.d.set(row, col,
+                   project(sum, frac_bits, out, Rounding::kNearestEven, Overflow::kSatNone));
+    }
+  }
+  restore_special_values(a, b, out, result.d, options);
+  return result;
+}
+
+}  // namespace mmalab

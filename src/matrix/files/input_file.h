@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "matrix/arrays/array.h"
+
+namespace mmalab {
+
+// A file whose size is known before a header is believed. A pipe, or `-` for standard input, is
+// first copied to a temporary file.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+
+  const std::string& name() const { return name_; }
+  std::uint64_t size() const { return size_; }
+
+  // Fewer bytes at the end of the file.
+  std::string bytes_at(std::uint64_t offset, std::size_t count) const;
+  // A little-endian unsigned integer.
+  std::uint64_t number_at(std::uint64_t offset, std::size_t bytes) const;
+  // Elements in C order. It throws Error, having allocated nothing, if the file is too short.
+  Array array_at(std::uint64_t offset, const Shape& shape, const std::optional<Format>& format,
+                 int item_bytes, bool big_endian) const;
+  // Gives each line and its number to `take`, whose errors get the file and the line in front.
+  void for_each_line(const std::function<void(std::string_view, std::uint64_t)>& take) const;
+
+ private:
+  struct Close {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
+  void copy_to_temporary_file(std::FILE* source);
+  void read(std::uint64_t offset, char* target, std::size_t count) const;
+
+  std::string name_;
+  std::string path_;  // opens it again
+  std::unique_ptr<std::FILE, Close> file_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace mmalab

@@ -1,0 +1,29 @@
+// Matrix files of every kind. docs/matrix-files.md describes them.
+#pragma once
+
+#include "matrix/arrays/array.h"
+#include "support/output_file.h"
+
+namespace mmalab {
+
+// Reads .npy, safetensors, Matrix Market or CSV, telling them by their content. `-` is standard
+// input, and FILE.safetensors:NAME is one tensor of many. Throws Error with the file and the cause.
+Array read_matrix_file(const std::string& path);
+
+// A file to be written, opened early so that a bad path costs no computation.
+class MatrixOutput {
+ public:
+  // .csv and `-` are text; any other name is .npy, unless it promises a kind that is only read.
+  explicit MatrixOutput(const std::string& path);
+
+  // Throws Error if the file cannot hold an array of this shape.
+  void require_fit(const Shape& shape) const;
+  // `array` is in C order.
+  void commit(const Array& array);
+
+ private:
+  bool is_text_;
+  OutputFile file_;
+};
+
+}  // namespace mmalab

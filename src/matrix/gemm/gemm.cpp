@@ -1,0 +1,118 @@
+#include "matrix/gemm/gemm.h"
+
+#include <numeric>
+
+#include "matrix/gemm/patch_runner.h"
+#include "support/float_environment.h"
+#include "support/workers.h"
+
+namespace mmalab {
+namespace {
+
+// Operands are decoded once for each patch, which is a small cost only if patches are large.
+// A row-major B is the dearer one to gather, so patches are tall.
+constexpr std::size_t kMostPatchRows = 1024;
+constexpr std::size_t kMostPatchCols = 512;
+// Starting a thread takes about as long as so many products.
+constexpr double kProductsPerThread = 1 << 19;
+
+std::size_t parts_of(std::size_t total, std::size_t part) {
+  return (total + part - 1) / part;
+}
+
+std::vector<std::size_t> indices(std::size_t first, std::size_t most, std::size_t end) {
+  std::vector<std::size_t> run(std::min(most, end - first));
+  std::iota(run.begin(), run.end(), first);
+  return run;
+}
+
+int useful_threads(const GemmOptions& options, double products) {
+  return static_cast<int>(
+      std::clamp<double>(products / kProductsPerThread, 1, thread_count(options.threads)));
+}
+
+// Cuts D into patches of nearly one size, in whole tiles, and enough to keep the threads level.
+struct PatchGrid {
+  PatchGrid(std::size_t rows, std::size_t cols, int threads) {
+    down = parts_of(rows, kMostPatchRows);
+    across = parts_of(cols, kMostPatchCols);
+    const auto is_level = [&] {
+      const std::size_t patches = down * across;
+      return patches % threads == 0 || patches >= std::size_t{8} * threads;
+    };
+    while (!is_level()) {
+      const bool can_cut_rows = rows > down * kTileRows;
+      const bool can_cut_cols = cols > across * kTileCols;
+      if (!can_cut_rows && !can_cut_cols) break;
+      ++(can_cut_rows && (!can_cut_cols || rows / down >= cols / across) ? down : across);
+    }
+    height = parts_of(parts_of(rows, down), kTileRows) * kTileRows;
+    width = parts_of(parts_of(cols, across), kTileCols) * kTileCols;
+    down = parts_of(rows, height);
+    across = parts_of(cols, width);
+  }
+
+  std::size_t down;
+  std::size_t across;
+  std::size_t height;
+  std::size_t width;
+};
+
+// Calls run_task(runner, task) for every task, with a runner for each thread.
+template <typename RunTask>
+void run_patches(const GemmPlan& plan, std::size_t tasks, double products, int threads,
+                 const GemmOptions& options, const RunTask& run_task) {
+  const UnitPlan unit(plan.problem.unit);
+  run_workers(tasks, products, threads, options.progress, [&](TaskQueue& queue) {
+    PatchRunner runner(plan, unit, [&](std::uint64_t done) { queue.report(done); });
+    while (const auto task = queue.next()) run_task(runner, *task);
+  });
+}
+
+}  // namespace
+
+Matrix gemm(const GemmProblem& problem, const GemmOptions& options) {
+  const DefaultFloatEnvironment environment;
+  const GemmPlan plan(problem);
+  Matrix d(problem.a.rows(), problem.b.cols(), problem.d_format());
+  const double products = static_cast<double>(d.rows() * d.cols()) * problem.a.cols();
+  const int threads = useful_threads(options, products);
+  if (d.rows() == 0 || d.cols() == 0) return d;
+
+  const PatchGrid grid(d.rows(), d.cols(), threads);
+  run_patches(
+      plan, grid.down * grid.across, products, threads, options,
+      [&](PatchRunner& runner, std::size_t task) {
+        const Patch patch{indices(task / grid.across * grid.height, grid.height, d.rows()),
+                          indices(task % grid.across * grid.width, grid.width, d.cols())};
+        const Codes codes = runner.run(patch);
+        d.part(patch.rows[0], patch.cols[0], patch.rows.size(), patch.cols.size()).assign(codes);
+      });
+  return d;
+}
+
+std::vector<Code> gemm_elements(const GemmProblem& problem, std::span<const Element> elements,
+                                const GemmOptions& options) {
+  const DefaultFloatEnvironment environment;
+  const GemmPlan plan(problem);
+  for (const Element element : elements) plan.require_inside(element);
+  std::vector<Code> d(elements.size());
+  // A lone element's operands are decoded for it alone, which is most of its cost.
+  constexpr int kCostOfDecoding = 32;
+  constexpr std::size_t kPatchSize = 4 * kTileCols;
+  const double products = static_cast<double>(d.size()) * problem.a.cols();
+  run_patches(plan, parts_of(d.size(), kPatchSize), products,
+              useful_threads(options, products * kCostOfDecoding), options,
+              [&](PatchRunner& runner, std::size_t task) {
+                const std::size_t first = task * kPatchSize;
+                Patch patch{.paired = true};
+                for (const std::size_t i : indices(first, kPatchSize, d.size())) {
+                  patch.rows.push_back(elements[i].row);
+                  patch.cols.push_back(elements[i].col);
+                }
+                std::ranges::copy(runner.run(patch), &d[first]);
+              });
+  return d;
+}
+
+}  // namespace mmalab

@@ -1,0 +1,324 @@
+#include "matrix/gemm/product.h"
+
+#include <algorithm>
+#include <set>
+
+#include "fast/fast.h"
+#include "matrix/arrays/quantise.h"
+#include "matrix/gemm/plan.h"
+
+namespace mmalab {
+namespace {
+
+// With K last and at least two axes, for an array that is laid out as A or as B.
+Array depth_last(const Array& array, const Operands& operands, bool is_b) {
+  if (array.shape.empty()) return with_axis(with_axis(array, 0), 0);
+  if (array.shape.size() == 1) return with_axis(array, 0);
+  return (is_b ? !operands.transpose_b : operands.transpose_a) ? transposed(array) : array;
+}
+
+std::size_t lines_of(const Array& array) {
+  return array.shape[array.shape.size() - 2];
+}
+
+std::string operand_shape_text(const Array& array, bool is_transposed) {
+  return concat(array.name, is_transposed ? " transposed" : "", " is ",
+                shape_text((is_transposed ? transposed(array) : array).shape));
+}
+
+Shape batch_shape_of(const Operands& operands) {
+  const Shape& a = operands.a.shape;
+  const Shape& b = operands.b.shape;
+  Shape batch(std::max({a.size(), b.size(), std::size_t{2}}) - 2, 1);
+  for (const Shape* shape : {&a, &b}) {
+    for (std::size_t back = 3; back <= shape->size(); ++back) {
+      const std::size_t length = (*shape)[shape->size() - back];
+      std::size_t& common = batch[batch.size() + 2 - back];
+      if (common != 1 && length != 1 && length != common) {
+        throw Error(operand_shape_text(operands.a, false), " and ",
+                    operand_shape_text(operands.b, false), ": their batches differ");
+      }
+      if (length != 1) common = length;
+    }
+  }
+  return batch;
+}
+
+Matrix matrix_of(const Array& array, std::size_t batch) {
+  const std::size_t last = array.shape.size() - 1;
+  const char* data = array.data;
+  for (std::size_t axis = last - 1; axis-- > 0 && batch > 0; batch /= array.shape[axis]) {
+    data += static_cast<std::ptrdiff_t>(batch % array.shape[axis]) * array.strides[axis];
+  }
+  return Matrix::view(data, array.item_bytes, array.shape[last - 1], array.shape[last],
+                      array.strides[last - 1], array.strides[last]);
+}
+
+// Reports the progress of one part as that of the whole. Small parts have none of their own.
+GemmOptions options_for_part(const GemmOptions& whole, double first, double size, double total) {
+  if (!whole.progress) return whole;
+  whole.progress(first / total);
+  return {whole.threads, [&whole, first, size, total](double done) {
+            whole.progress((first + done * size) / total);
+          }};
+}
+
+// The format to try for an array, or nothing to leave the choice to the design.
+std::string own_format(const Array& array, bool fp32_as_tf32) {
+  if (!array.format || array.from_text) return "";
+  return fp32_as_tf32 && array.format->name == "fp32" ? "tf32" : array.format->name;
+}
+
+// Raw codes say nothing of their format, so the design must leave no choice.
+void settle_raw_codes(const Design& design, UnitQuery& query, const Operands& operands) {
+  std::set<std::pair<std::string, std::string>> fitting;
+  const auto suits = [](const Array& array, const Format& format) {
+    return array.format || array.from_text || array.item_bytes == code_bytes(format);
+  };
+  for (const UnitFamily& family : design.families) {
+    for (const auto& [a, b] : family.operands) {
+      if (suits(operands.a, a) && suits(operands.b, b)) fitting.emplace(a.name, b.name);
+    }
+  }
+  std::erase_if(fitting, [&](const auto& formats) {
+    try {
+      find_unit(design, {query.instr, formats.first, formats.second, query.acc, query.scale});
+      return false;
+    } catch (const NoSuchUnit&) {
+      return true;
+    }
+  });
+  if (fitting.size() != 1) {
+    throw Error((operands.a.format ? operands.b : operands.a).name,
+                " holds raw codes; name their format with --in (in Python, inputs=)");
+  }
+  std::tie(query.a, query.b) = *fitting.begin();
+}
+
+}  // namespace
+
+NamedUnit unit_for_operands(const Design& design, UnitQuery query, const Operands& operands) {
+  const bool names_formats =
+      !query.a.empty() || std::ranges::any_of(query.settings, [](const Setting& setting) {
+        return setting.knob == "a" || setting.knob == "b";
+      });
+  if (names_formats) return select_unit(design, query);
+  if (!operands.a.format || !operands.b.format) {
+    find_unit(design, query);  // a fault of the query's own comes first
+    settle_raw_codes(design, query, operands);
+    return select_unit(design, query);
+  }
+  for (const bool fp32_as_tf32 : {false, true}) {
+    UnitQuery own = query;
+    own.a = own_format(operands.a, fp32_as_tf32);
+    own.b = own_format(operands.b, fp32_as_tf32);
+    try {
+      return select_unit(design, own);
+    } catch (const NoSuchUnit&) {
+      continue;
+    }
+  }
+  return select_unit(design, query);
+}
+
+Shape product_shape(const Operands& operands) {
+  for (const Array* array : {&operands.a, &operands.b}) {
+    if (array->shape.empty()) throw Error(array->name, " is a scalar, and not a matrix");
+  }
+  const Array a = depth_last(operands.a, operands, false);
+  const Array b = depth_last(operands.b, operands, true);
+  if (a.columns() != b.columns()) {
+    throw Error(operand_shape_text(operands.a, operands.transpose_a), " and ",
+                operand_shape_text(operands.b, operands.transpose_b),
+                ": the first needs as many columns as the second has rows");
+  }
+  Shape shape = batch_shape_of(operands);
+  if (operands.a.shape.size() > 1) shape.push_back(lines_of(a));
+  if (operands.b.shape.size() > 1) shape.push_back(lines_of(b));
+  at_place({"the product"}, [&] { checked_size(shape); });
+  if (operands.c) broadcast(*operands.c, shape);
+  return shape;
+}
+
+Product::Product(const Operands& operands, const Unit& unit, const Schedule& schedule,
+                 const Heartbeat& heartbeat)
+    : unit_(unit),
+      schedule_(schedule),
+      shape_(product_shape(operands)),
+      batch_shape_(batch_shape_of(operands)) {
+  a_ = prepare_side(operands, false, heartbeat);
+  b_ = prepare_side(operands, true, heartbeat);
+  if (operands.c) {
+    const CastRule rule{.rounding = Rounding::kNearestEven,
+                        .must_be_exact = operands.rule.must_be_exact};
+    Array c = broadcast(converted(*operands.c, unit.c_format(), rule, heartbeat), shape_);
+    if (operands.a.shape.size() == 1) c = with_axis(c, batch_shape_.size());
+    c_ = operands.b.shape.size() == 1 ? with_axis(c, c.shape.size()) : c;
+  }
+  validate(problem(0));
+}
+
+Product::Side Product::prepare_side(const Operands& operands, bool is_b,
+                                    const Heartbeat& heartbeat) {
+  const Array& source = is_b ? operands.b : operands.a;
+  const auto& scales = is_b ? operands.scale_b : operands.scale_a;
+  const auto& factors = is_b ? operands.factor_b : operands.factor_a;
+  const Format& format = is_b ? unit_.b : unit_.a;
+  const auto arranged = [&](const Array& array) {
+    return batched(depth_last(array, operands, is_b));
+  };
+  CastRule rule = operands.rule;
+  rule.seed += is_b ? 1 : 0;  // or B would draw the random bits of A
+
+  Side side;
+  if (factors) {
+    const Array fp32 = converted(*factors, format_named("fp32"), {}, heartbeat);
+    side.factors = fp32.shape.size() == 1 ? batched(with_axis(fp32, 1)) : arranged(fp32);
+  }
+  if (scales && !unit_.scale) {
+    throw Error(scales->name, ": the unit has no block scales; choose one that has with --scale ",
+                "(in Python, scale=), or give fp32 scales as factors");
+  }
+  if (scales || !unit_.scale) {
+    side.elements = arranged(converted(source, format, rule, heartbeat));
+    if (!scales || !unit_.scale) return side;
+    side.scales =
+        arranged(converted(*scales, unit_.scale->format, {.must_be_exact = true}, heartbeat));
+    const std::size_t lanes = unit_.scale->lanes;
+    const std::size_t blocks = (side.elements.columns() + lanes - 1) / lanes;
+    if (lines_of(*side.scales) != lines_of(side.elements) || side.scales->columns() != blocks) {
+      throw Error(scales->name, " is ", shape_text(scales->shape), "; it must be laid out as ",
+                  source.name, " (", shape_text(source.shape), ") is, with ", blocks,
+                  " scales in place of K = ", side.elements.columns());
+    }
+    return side;
+  }
+
+  if (source.format == format) {
+    throw Error(source.name, " is ", format.name, " already; give its block scales");
+  }
+  const Quantised quantised =
+      quantise(depth_last(source, operands, is_b), format, *unit_.scale, rule, heartbeat);
+  reports_.push_back(quantised.report);
+  side.elements = batched(quantised.elements);
+  side.scales = batched(quantised.scales);
+  if (quantised.factor) {
+    if (factors) throw Error(factors->name, ": NVFP4 quantisation chooses the factor itself");
+    side.factors = arranged(*quantised.factor);
+  }
+  return side;
+}
+
+Array Product::converted(const Array& source, const Format& format, const CastRule& rule,
+                         const Heartbeat& heartbeat) {
+  Converted result = convert_array(source, format, rule, heartbeat);
+  const CastCounts& counts = result.report.counts;
+  if (source.format != format || counts.changed() > 0 ||
+      (unit_.flush_inputs && counts.subnormal > 0)) {
+    reports_.push_back(result.report);
+  }
+  return std::move(result.array);
+}
+
+Array Product::batched(const Array& array) const {
+  Shape shape = batch_shape_;
+  shape.insert(shape.end(), array.shape.end() - 2, array.shape.end());
+  return broadcast(array, shape);
+}
+
+Product Product::with(const Unit& unit, const Schedule& schedule) const {
+  Product other = *this;
+  other.unit_ = unit;
+  other.schedule_ = schedule;
+  validate(other.problem(0));
+  return other;
+}
+
+GemmProblem Product::problem(std::size_t batch) const {
+  GemmProblem result{.unit = unit_, .schedule = schedule_};
+  point_at(batch, result);
+  return result;
+}
+
+void Product::point_at(std::size_t batch, GemmProblem& target) const {
+  const auto optional_matrix = [&](const std::optional<Array>& array, bool is_b) {
+    if (!array) return std::optional<Matrix>();
+    const Matrix matrix = matrix_of(*array, batch);
+    return std::optional(is_b ? matrix.transposed() : matrix);
+  };
+  target.a = matrix_of(a_.elements, batch);
+  target.b = matrix_of(b_.elements, batch).transposed();
+  target.c = optional_matrix(c_, false);
+  target.scale_a = optional_matrix(a_.scales, false);
+  target.scale_b = optional_matrix(b_.scales, true);
+  target.factor_a = optional_matrix(a_.factors, false);
+  target.factor_b = optional_matrix(b_.factors, true);
+  target.first_position = batch * lines_of(a_.elements) * lines_of(b_.elements);
+}
+
+bool Product::run_as_dots(ArrayBuilder& d, std::size_t batches, const GemmOptions& options) const {
+  GemmProblem current = problem(0);
+  const GemmPlan plan(current);
+  if (!plan.is_one_chain) return false;
+  const auto engine = make_fast_engine(unit_);
+  std::vector<Dot> dots(std::clamp<std::size_t>((1 << 20) / depth(), 1, 1024));
+  std::vector<Code> codes;
+  for (std::size_t first = 0; first < batches; first += dots.size()) {
+    if (options.progress) options.progress(static_cast<double>(first) / batches);
+    dots.resize(std::min(dots.size(), batches - first));
+    for (std::size_t i = 0; i < dots.size(); ++i) {
+      point_at(first + i, current);
+      plan.load_dot({}, {0, depth()}, dots[i]);
+    }
+    codes.resize(dots.size());
+    engine->evaluate(dots, codes);
+    d.write(first, codes);
+  }
+  return true;
+}
+
+std::pair<std::size_t, Element> Product::locate(std::size_t flat) const {
+  const std::size_t rows = lines_of(a_.elements);
+  const std::size_t columns = lines_of(b_.elements);
+  return {flat / columns / rows, {flat / columns % rows, flat % columns}};
+}
+
+Array Product::run(const GemmOptions& options) const {
+  // Its pages cost nothing until they are written, so this also checks the size for one product.
+  ArrayBuilder whole(shape_, d_format());
+  const std::size_t batches = checked_size(shape_) == 0 ? 0 : checked_size(batch_shape_);
+  if (batches > 1 && batches == checked_size(shape_) && run_as_dots(whole, batches, options)) {
+    return std::move(whole).finish("D");
+  }
+  for (std::size_t batch = 0; batch < batches; ++batch) {
+    const Matrix d = gemm(problem(batch), options_for_part(options, batch, 1, batches));
+    if (batches == 1) {
+      Array only = std::move(whole).finish("D");
+      only.owner = std::make_shared<Matrix>(d);
+      only.data = reinterpret_cast<const char*>(d.data());
+      return only;
+    }
+    const std::size_t bytes = d.rows() * d.cols() * d.bytes();
+    std::memcpy(whole.bytes() + batch * bytes, d.data(), bytes);
+  }
+  return std::move(whole).finish("D");
+}
+
+std::vector<Code> Product::run_at(std::span<const std::size_t> flats,
+                                  const GemmOptions& options) const {
+  std::vector<Code> codes;
+  while (codes.size() < flats.size()) {
+    const std::size_t batch = locate(flats[codes.size()]).first;
+    std::vector<Element> elements;
+    for (std::size_t i = codes.size(); i < flats.size() && locate(flats[i]).first == batch; ++i) {
+      elements.push_back(locate(flats[i]).second);
+    }
+    const std::vector<Code> part =
+        gemm_elements(problem(batch), elements,
+                      options_for_part(options, codes.size(), elements.size(), flats.size()));
+    codes.insert(codes.end(), part.begin(), part.end());
+  }
+  return codes;
+}
+
+}  // namespace mmalab

@@ -1,0 +1,17 @@
+// How one element of a product comes about, as text for a person.
+#pragma once
+
+#include "matrix/gemm/product.h"
+#include "vectors/explain/explain.h"
+
+namespace mmalab {
+
+// The schedule's steps, and then `explain` for one of its chains: the first, unless `chain` is
+// given.
+std::string explain_element(const Product& product, const NamedUnit& named, const Shape& index,
+                            std::size_t chain = 0, const ExplainOptions& options = {});
+
+// Such as "0x3f800000 (1)".
+std::string code_and_value(const Format& format, Code code);
+
+}  // namespace mmalab

@@ -1,0 +1,156 @@
+#include "matrix/verify/verify.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+#include "model/blocks/value.h"
+#include "support/random.h"
+
+namespace mmalab {
+namespace {
+
+Shape without_unit_axes(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+// In bits of a double, so that results of different formats can be ranked together.
+double bits_off(double claimed, double expected) {
+  const double gap = std::abs(claimed - expected);
+  if (!std::isfinite(gap)) return 64;
+  if (gap == 0) return 0;
+  return std::max(
+      0, 54 + std::ilogb(gap) - std::ilogb(std::max(std::abs(claimed), std::abs(expected))));
+}
+
+class Judge {
+ public:
+  Judge(const Product& product, const Array& claimed, std::size_t most_listed)
+      : is_text_(claimed.from_text),
+        most_listed_(most_listed),
+        caster_(product.d_format(), {.rounding = Rounding::kNearestEven}) {
+    require_claim_shape(claimed, product.shape());
+    const Format& format = product.d_format();
+    if (!claimed.format && claimed.item_bytes < code_bytes(format)) {
+      throw Error(claimed.name, " holds raw codes of ", 8 * claimed.item_bytes, " bits, and D is ",
+                  format.name, "; name their format with --out (in Python, out=)");
+    }
+    verdict = {product.shape(), format, claimed.format.value_or(format)};
+    is_same_format_ = verdict.claimed_format == format;
+  }
+
+  void compare(std::size_t flat, Code claimed, Code expected) {
+    ++verdict.checked;
+    std::optional<Code> nearest = claimed;
+    if (is_same_format_ ? claimed == expected : has_value_of(claimed, expected, nearest)) return;
+    const Format& format = verdict.format;
+    const auto ulps = nearest ? ulp_distance(format, *nearest, expected) : std::nullopt;
+    ++verdict.mismatches;
+    if (is_nan(verdict.claimed_format, claimed) && is_nan(format, expected))
+      ++verdict.nan_mismatches;
+    verdict.most_ulps = std::max(verdict.most_ulps, ulps.value_or(0));
+    verdict.distance +=
+        bits_off(to_double(verdict.claimed_format, claimed), to_double(format, expected));
+    if (verdict.differences.size() < most_listed_) {
+      verdict.differences.push_back({flat, claimed, expected, ulps});
+    }
+  }
+
+  Verdict verdict;
+
+ private:
+  static bool is_nan(const Format& format, Code code) {
+    return decode(format, code).kind == Kind::kNan;
+  }
+
+  bool has_value_of(Code claimed, Code expected, std::optional<Code>& nearest) {
+    const auto term = decode(verdict.claimed_format, claimed);
+    if (term.kind == Kind::kNan) {
+      nearest.reset();
+      return is_nan(verdict.format, expected);
+    }
+    caster_.counts = {};
+    nearest = caster_.cast(term, verdict.claimed_format.frac_bits);
+    const CastCounts& counts = caster_.counts;
+    const bool may_round = is_text_ && !verdict.format.is_integer();
+    return nearest == expected && counts.changed() == (may_round ? counts.rounded : 0);
+  }
+
+  bool is_text_;
+  bool is_same_format_ = false;
+  std::size_t most_listed_;
+  Caster caster_;
+};
+
+}  // namespace
+
+void require_claim_shape(const Array& claimed, const Shape& shape) {
+  if (without_unit_axes(claimed.shape) != without_unit_axes(shape)) {
+    throw Error(claimed.name, " is ", shape_text(claimed.shape), ", and the product is ",
+                shape_text(shape));
+  }
+  if (claimed.size() == 0) throw Error(claimed.name, " is empty: there is nothing to verify");
+}
+
+Schedule schedule_for_claim(Schedule schedule, const Unit& unit, const Array& claimed) {
+  if (!schedule.out && claimed.format && !claimed.from_text && !claimed.format->is_integer() &&
+      !holds_values_of(*claimed.format, unit.acc)) {
+    schedule.out = claimed.format;
+  }
+  return schedule;
+}
+
+std::vector<Format> narrower_formats_of(const Array& claimed) {
+  std::vector<Format> formats;
+  for (const char* name : {"bf16", "fp16"}) {
+    const Format format = format_named(name);
+    if (!claimed.format || claimed.format->bits() <= format.bits()) continue;
+    if (holds_exactly(format, claimed)) formats.push_back(format);
+  }
+  return formats;
+}
+
+std::vector<std::size_t> sample_of(std::size_t total, std::size_t count, std::uint64_t seed) {
+  // Floyd's algorithm: one draw for each element chosen.
+  std::unordered_set<std::size_t> chosen;
+  for (std::size_t top = total - std::min(count, total); top < total; ++top) {
+    if (!chosen.insert(random_at(seed, top) % (top + 1)).second) chosen.insert(top);
+  }
+  std::vector<std::size_t> flats(chosen.begin(), chosen.end());
+  std::ranges::sort(flats);
+  return flats;
+}
+
+Verdict verify(const Product& product, const Array& claimed, const CheckOptions& options) {
+  if (options.sample == 0U) throw Error("a sample needs at least one element");
+  if (options.sample && *options.sample < claimed.size()) {
+    return verify_at(product, claimed, sample_of(claimed.size(), *options.sample, options.seed),
+                     options);
+  }
+  Judge judge(product, claimed, options.most_listed);
+  Array d = product.run(options.gemm);
+  d.shape = {d.size()};
+  d.strides = {d.item_bytes};
+  std::vector<Code> expected;
+  for_each_run(claimed, nullptr, [&](std::size_t row, std::size_t first, std::span<Code> run) {
+    const std::size_t start = row * claimed.columns() + first;
+    expected.resize(run.size());
+    d.read(0, start, expected);
+    for (std::size_t i = 0; i < run.size(); ++i) judge.compare(start + i, run[i], expected[i]);
+  });
+  return judge.verdict;
+}
+
+Verdict verify_at(const Product& product, const Array& claimed, std::span<const std::size_t> flats,
+                  const CheckOptions& options) {
+  Judge judge(product, claimed, options.most_listed);
+  const std::vector<Code> expected = product.run_at(flats, options.gemm);
+  const std::size_t columns = claimed.columns();
+  for (std::size_t i = 0; i < flats.size(); ++i) {
+    judge.compare(flats[i], claimed.at(flats[i] / columns, flats[i] % columns), expected[i]);
+  }
+  return judge.verdict;
+}
+
+}  // namespace mmalab

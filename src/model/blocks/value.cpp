@@ -1,0 +1,51 @@
+#include "model/blocks/value.h"
+
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "model/blocks/decode.h"
+
+namespace mmalab {
+
+double to_double(const Format& format, Code code) {
+  const auto term = decode(format, code);
+  if (term.kind == Kind::kNan) return std::numeric_limits<double>::quiet_NaN();
+  const double magnitude =
+      term.kind == Kind::kInfinite
+          ? std::numeric_limits<double>::infinity()
+          : std::ldexp(static_cast<double>(term.significand), term.exponent - format.frac_bits);
+  return term.negative ? -magnitude : magnitude;
+}
+
+std::string decimal_text(const Format& format, Code code) {
+  const auto term = decode(format, code);
+  const char* sign = term.negative ? "-" : "";
+  if (format.is_integer()) return concat(sign, term.significand);
+  const double value = to_double(format, code);
+  const int lowest_bit = term.exponent - format.frac_bits;
+  if (term.has_exponent &&
+      (std::isinf(value) ||
+       static_cast<std::uint64_t>(std::ldexp(std::abs(value), -lowest_bit)) != term.significand)) {
+    return concat(sign, "0x", to_hex(term.significand, bit_length(term.significand)), "p",
+                  lowest_bit);
+  }
+  char text[32];
+  return {text, std::to_chars(text, text + sizeof text, value).ptr};
+}
+
+std::optional<std::uint64_t> ulp_distance(const Format& format, Code from, Code to) {
+  const auto x = decode(format, from);
+  const auto y = decode(format, to);
+  if (!x.is_finite() || !y.is_finite()) return std::nullopt;
+  const auto steps_from_zero = [&](Code code, const Term<std::uint64_t>& term) {
+    if (format.is_integer()) return term.significand;
+    return low_bits(code >> format.padding_bits, format.magnitude_bits());
+  };
+  const std::uint64_t x_steps = steps_from_zero(from, x);
+  const std::uint64_t y_steps = steps_from_zero(to, y);
+  if (x.negative != y.negative) return x_steps + y_steps;
+  return x_steps > y_steps ? x_steps - y_steps : y_steps - x_steps;
+}
+
+}  // namespace mmalab

@@ -1,0 +1,93 @@
+#include "model/designs/catalog.h"
+
+#include <algorithm>
+
+#include "model/designs/design_file.h"
+#include "support/embedded_file.h"
+#include "support/line_reader.h"
+
+namespace mmalab {
+
+std::span<const EmbeddedFile> gpu_files();
+std::span<const EmbeddedFile> example_files();
+
+namespace {
+
+constexpr std::size_t kLargestDesignFile = 1 << 20;
+constexpr std::size_t kMostBases = 16;
+
+std::vector<Design> parse_embedded(std::span<const EmbeddedFile> files) {
+  std::vector<Design> designs;
+  for (const EmbeddedFile& file : files) {
+    designs.push_back(parse_design(file.text, std::string(file.name),
+                                   [](const std::string& arch) { return load_design(arch); }));
+    designs.back().arch = designs.back().name;
+  }
+  return designs;
+}
+
+const Design* find_design(const std::vector<Design>& designs, const std::string& name) {
+  for (const Design& design : designs) {
+    if (design.name == name || std::count(design.aliases.begin(), design.aliases.end(), name) > 0) {
+      return &design;
+    }
+  }
+  return nullptr;
+}
+
+Design builtin_design(const std::string& arch) {
+  if (const Design* gpu = find_design(builtin_gpus(), lower_case(arch))) return *gpu;
+  if (const Design* example = find_design(example_designs(), lower_case(arch))) return *example;
+  throw Error("unknown arch ", quoted_text(arch), "; give one of ", join(names_in(builtin_gpus())),
+              ", another name that `mmalab list` shows, or a .toml file");
+}
+
+// `derived` holds the files that lead to this one.
+Design load_with_bases(const std::string& arch, const std::filesystem::path& folder,
+                       std::vector<std::filesystem::path> derived) {
+  if (!is_design_path(arch)) return builtin_design(arch);
+  const std::filesystem::path path = folder / arch;
+  for (const std::filesystem::path& other : derived) {
+    std::error_code missing;
+    if (equivalent(other, path, missing)) throw Error("the bases form a loop");
+  }
+  if (derived.size() > kMostBases) throw Error("there are more than ", kMostBases, " bases");
+  derived.push_back(path);
+  const auto load_base = [&](const std::string& base) {
+    return load_with_bases(base, path.parent_path(), derived);
+  };
+  Design design =
+      parse_design(read_text_file(path.string(), kLargestDesignFile), path.string(), load_base);
+  design.arch = std::filesystem::absolute(path).string();
+  return design;
+}
+
+}  // namespace
+
+const std::vector<Design>& builtin_gpus() {
+  static const std::vector<Design> designs = parse_embedded(gpu_files());
+  return designs;
+}
+
+const std::vector<Design>& example_designs() {
+  static const std::vector<Design> designs = parse_embedded(example_files());
+  return designs;
+}
+
+std::vector<NamedUnit> builtin_units() {
+  std::vector<NamedUnit> units;
+  for (const Design& design : builtin_gpus()) {
+    for (NamedUnit& unit : units_of(design)) units.push_back(std::move(unit));
+  }
+  return units;
+}
+
+bool is_design_path(std::string_view arch) {
+  return lower_case(arch).ends_with(".toml") || arch.find('/') != std::string_view::npos;
+}
+
+Design load_design(const std::string& arch, const std::filesystem::path& folder) {
+  return load_with_bases(arch, folder, {});
+}
+
+}  // namespace mmalab

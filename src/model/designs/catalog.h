@@ -1,0 +1,23 @@
+// Finds designs: the files of datapaths/, which are built in, and users' own.
+#pragma once
+
+#include <filesystem>
+
+#include "model/designs/design.h"
+
+namespace mmalab {
+
+const std::vector<Design>& builtin_gpus();
+const std::vector<Design>& example_designs();
+
+// Every unit of every built-in GPU. Many have the same knobs: compare `unit` to tell.
+std::vector<NamedUnit> builtin_units();
+
+// Whether `arch` is a path rather than a name: it ends in .toml or has a slash.
+bool is_design_path(std::string_view arch);
+
+// `arch` is a built-in design's name or alias, in any letter case, or a TOML file's path relative
+// to `folder`. Throws Error, with the names that exist.
+Design load_design(const std::string& arch, const std::filesystem::path& folder = {});
+
+}  // namespace mmalab

@@ -1,0 +1,70 @@
+#include "model/engine/chain.h"
+
+namespace mmalab {
+namespace {
+
+// Code 0 is finite in every format, and +0 in every operand format.
+void copy_padded(const std::vector<Code>& from, std::size_t first, std::size_t count,
+                 std::vector<Code>& port) {
+  const auto end = std::copy_n(from.data() + first, count, port.begin());
+  std::fill(end, port.end(), 0);
+}
+
+}  // namespace
+
+BlockSpan next_block(const Unit& unit, std::size_t depth, const BlockSpan* previous) {
+  BlockSpan block;
+  if (previous != nullptr) block = {previous->index + 1, previous->first + previous->count};
+  block.count = std::min<std::size_t>(unit.n_fma, depth - block.first);
+  if (unit.k) block.count = std::min<std::size_t>(block.count, *unit.k - block.first % *unit.k);
+  return block;
+}
+
+ChainEngine::ChainEngine(const Unit& unit, const ModelFactory& make_model) : unit_(unit) {
+  first_.netlist = expand(unit);
+  first_.model = make_model(first_.netlist);
+  if (unit.c) {
+    later_.netlist = expand(chained(unit));
+    later_.model = make_model(later_.netlist);
+  }
+  for (const Node& node : first_.netlist.nodes) {
+    if (const auto* decoder = std::get_if<Decoder>(&node.block)) {
+      inputs_[decoder->port].resize(node.lanes);
+    }
+  }
+  inputs_.random.resize(first_.netlist.random_inputs);
+}
+
+void ChainEngine::evaluate(std::span<const Dot> dots, std::span<Code> d) {
+  for (std::size_t i = 0; i < dots.size(); ++i) d[i] = run(dots[i]);
+}
+
+Code ChainEngine::run(const Dot& dot, const Observer& observer) {
+  require_shape(dot, unit_.scale);
+  Code running = dot.c;
+  for (BlockSpan block = next_block(unit_, dot.a.size()); block.count > 0;
+       block = next_block(unit_, dot.a.size(), &block)) {
+    const Stage& stage = block.index > 0 && later_.model ? later_ : first_;
+    load(dot, block, running);
+    running = stage.model->evaluate(inputs_);
+    if (observer) observer(block, stage.netlist, inputs_, running);
+  }
+  return running;
+}
+
+void ChainEngine::load(const Dot& dot, const BlockSpan& block, Code c) {
+  copy_padded(dot.a, block.first, block.count, inputs_[Port::kA]);
+  copy_padded(dot.b, block.first, block.count, inputs_[Port::kB]);
+  inputs_[Port::kC][0] = c;
+  if (unit_.scale) {
+    const std::size_t lanes = unit_.scale->lanes;
+    const std::size_t count = (block.count - 1) / lanes + 1;
+    copy_padded(dot.scale_a, block.first / lanes, count, inputs_[Port::kScaleA]);
+    copy_padded(dot.scale_b, block.first / lanes, count, inputs_[Port::kScaleB]);
+  }
+  for (std::size_t i = 0; i < inputs_.random.size(); ++i) {
+    inputs_.random[i] = random_input(unit_, dot.position, block.index, static_cast<int>(i));
+  }
+}
+
+}  // namespace mmalab

@@ -1,0 +1,56 @@
+// Knobs by name and as text: what a design file, a vector file's header and --set all speak.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/netlist/unit.h"
+
+namespace mmalab {
+
+struct Knob {
+  std::string name;
+  std::string meaning;
+  std::string allowed;
+  std::vector<Wiring> wirings;  // those that it applies to
+  std::function<std::string(const Unit&)> get;
+  // `custom` holds the formats of a user's design file. Throws Error for a value not allowed.
+  std::function<void(Unit&, std::string_view value, std::span<const Format> custom)> set;
+  bool is_alias = false;  // another spelling of a knob that is listed too
+
+  bool applies_to(Wiring wiring) const;
+};
+
+// In the order of the datapath, with `wiring` first.
+const std::vector<Knob>& all_knobs();
+// Throws Error for an unknown name.
+const Knob& knob_named(std::string_view name);
+
+struct Setting {
+  std::string knob;
+  std::string value;
+  Place place;  // where the user wrote it, for messages
+};
+
+// Reads KEY=VALUE.
+Setting parse_setting(std::string_view text, const Place& place = {});
+
+// The unit with these knobs changed, `wiring` first. It refuses an unknown knob, one that does not
+// apply, one given twice and a value not allowed. Whether the result makes sense is for expand().
+Unit with_settings(Unit unit, std::span<const Setting> settings,
+                   std::span<const Format> custom = {});
+
+// The settings that turn `from` into `to`.
+std::vector<Setting> settings_between(const Unit& from, const Unit& to);
+
+// FORMAT/LANES.
+// Throws Error for a setting that the unit's other knobs leave without any effect.
+void require_effect(const Unit& unit, std::span<const Setting> settings);
+
+BlockScale parse_scale(std::string_view text, std::span<const Format> custom = {});
+std::string scale_text(const BlockScale& scale);
+
+}  // namespace mmalab

@@ -1,1 +1,0 @@
-mmalab_library(netlist mmalab_blocks)

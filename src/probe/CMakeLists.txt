@@ -1,1 +1,0 @@
-mmalab_library(probe mmalab_compare mmalab_designs mmalab_gemm mmalab_vectors)

@@ -1,1 +1,0 @@
-mmalab_library(replay mmalab_designs)

@@ -1,0 +1,39 @@
+// What a netlist's RTL costs, from synthesising each distinct module once with Yosys.
+#pragma once
+
+#include <functional>
+
+#include "model/netlist/netlist.h"
+#include "rtl/tools/sources.h"
+
+namespace mmalab::rtl {
+
+struct Cost {
+  std::int64_t cells = 0;        // two-input gates, inverters and multiplexers
+  std::int64_t transistors = 0;  // Yosys's estimate for static CMOS
+  int depth = 0;                 // cells on the longest path
+  double area = 0;               // in a Liberty file's unit; 0 without one
+};
+
+struct BlockCost {
+  std::string name;
+  int lanes = 0;
+  Cost cost;
+};
+
+struct UnitCost {
+  std::vector<BlockCost> blocks;
+  // Its depth adds up the blocks' own along the deepest route, so it is an upper bound.
+  Cost total;
+};
+
+struct CostOptions {
+  Sources blocks = builtin_blocks();
+  std::string liberty_file;  // empty for none
+  std::function<void(const std::string& block)> on_progress;
+};
+
+// Throws Error if Yosys is missing, or refuses the sources or the Liberty file.
+UnitCost estimate_cost(const Netlist& netlist, const CostOptions& options = {});
+
+}  // namespace mmalab::rtl

@@ -1,0 +1,56 @@
+// The modules of rtl_models/ with the parameters that a netlist's blocks give them.
+#pragma once
+
+#include "model/netlist/netlist.h"
+
+namespace mmalab::rtl {
+
+// The two's complement bits that hold the wire's exponents, and 0.
+int exponent_bits(const WireType& type);
+// kind, negative and has_exponent.
+inline constexpr int kTermFlagBits = 4;
+int term_bits(const WireType& type);
+
+// What a port carries, which tells a proof what to assume of it, or to show.
+enum class Carries {
+  kBits,
+  kExponent,     // {has_exponent, exponent}
+  kTerm,         // an infinity or a NaN has no exponent
+  kAlignedTerm,  // any term may have one
+  kRoundedTerm,  // a term with an exponent is normal, or subnormal at the least exponent
+};
+
+struct CellPort {
+  std::string name;
+  Carries carries = Carries::kBits;
+  WireType type;  // plain bits have only a width
+  int lanes = 1;
+
+  bool operator==(const CellPort&) const = default;
+
+  int lane_bits() const;
+  int bits() const { return lanes * lane_bits(); }
+};
+CellPort bits_port(std::string name, int bits, int lanes = 1);
+
+// Names with their values, in SystemVerilog.
+using Bindings = std::vector<std::pair<std::string, std::string>>;
+
+struct Cell {
+  std::string module;
+  Bindings parameters;
+  std::vector<CellPort> inputs;
+  CellPort output;
+
+  bool operator==(const Cell&) const = default;
+};
+
+Cell decoder_cell(const Decoder& block);
+Cell multiplier_cell(const Multiplier& block);
+Cell max_exponent_cell(const Aligner& block);
+Cell aligner_cell(const Aligner& block, const AlignerLane& lane);
+Cell adder_cell(const Adder& block);
+Cell rounder_cell(const Rounder& block);
+Cell encoder_cell(const Encoder& block);
+
+}  // namespace mmalab::rtl

@@ -1,0 +1,131 @@
+#include "rtl/verilator/engine.h"
+
+#include "rtl/emit/top_module.h"
+#include "rtl/emit/verilog_text.h"
+
+namespace mmalab::rtl {
+namespace {
+
+// Input word 0 holds these, and each lane of each port has one of the others. Output word 0 is d.
+constexpr std::uint64_t kInReset = 0;
+constexpr std::uint64_t kClockHigh = 1;
+constexpr std::uint64_t kOutOfReset = 2;
+
+// A term takes one word for its flags and exponent, and then those of its significand.
+int term_words(const WireType& type) {
+  return 1 + (type.width() + 63) / 64;
+}
+
+Harness unit_harness(const Netlist& netlist, const std::string& top, bool is_clocked) {
+  Harness harness{.inputs = 1};
+  std::vector<CellPort> ports = input_ports(netlist);
+  for (const CellPort& port : ports) {
+    std::vector<std::string> lanes(port.lanes);
+    for (std::string& lane : lanes) {
+      lane = lane_of(concat("inputs_i[", harness.inputs++, "]"), 0, port.lane_bits());
+    }
+    harness.body += concat("  wire ", logic_type(port.bits()), " ", port.name, " = ",
+                           packed_lanes(lanes), ";\n");
+  }
+  if (is_clocked) {
+    harness.body += "  wire clk_i = inputs_i[0][0];\n  wire rst_ni = inputs_i[0][1];\n";
+    ports.insert(ports.begin(), {bits_port("clk_i", 1), bits_port("rst_ni", 1)});
+  }
+  const CellPort d = output_port(netlist);
+  harness.hint = concat("The unit needs these ports, and no others",
+                        is_clocked ? "" : " (--latency adds clk_i and rst_ni)", ":\n",
+                        module_header(top, ports, {d}));
+  harness.hint.pop_back();
+  ports.push_back(d);
+  harness.body += concat("  ", logic_type(d.bits()), " d_o;\n",
+                         instances_text(top, {}, {{"u_unit", same_names(ports)}}));
+  harness.show(d.name, 0, d.bits());
+  return harness;
+}
+
+void show_term(Harness& harness, const std::string& signal, const WireType& type) {
+  harness.show("u_unit." + signal, type.width(), term_bits(type) - type.width());
+  harness.show("u_unit." + signal, 0, type.width());
+}
+
+}  // namespace
+
+RtlModel::RtlModel(const Netlist& netlist, const Implementation& implementation, bool is_chained)
+    : netlist_(netlist), implementation_(implementation), is_chained_(is_chained) {}
+
+void RtlModel::build() {
+  const std::optional<UserModule>& user = implementation_.user;
+  if (!user) {
+    Harness harness = unit_harness(netlist_, kTopModule, false);
+    for (int n = 0; n < std::ssize(netlist_.nodes); ++n) {
+      first_word_of_node_.push_back(harness.outputs);
+      for (int lane = 0; lane < netlist_.nodes[n].lanes; ++lane) {
+        show_term(harness, signal_name(netlist_, {n, lane}), netlist_.nodes[n].type);
+      }
+    }
+    model_ =
+        std::make_unique<VerilatedModel>(design_sources(netlist_, implementation_.blocks), harness);
+    return;
+  }
+  if (is_chained_) {
+    throw Error("c and d have different formats, so ", user->top,
+                " cannot take its own result as the next c; give it vectors of one block");
+  }
+  const Harness harness = unit_harness(netlist_, user->top, user->latency > 0);
+  input_words_ = harness.inputs;
+  model_ = std::make_unique<VerilatedModel>(Sources{user->source}, harness);
+  // A falling edge and then two clock cycles, to serve both kinds of reset.
+  for (const std::uint64_t control :
+       {kOutOfReset, kInReset, kClockHigh, kInReset, kClockHigh, kInReset, kOutOfReset}) {
+    model_->inputs()[0] = control;
+    model_->evaluate();
+  }
+}
+
+Code RtlModel::evaluate(const BlockInputs& inputs) {
+  if (!model_) build();
+  flatten_inputs(inputs, model_->inputs() + 1);
+  model_->evaluate();
+  const int latency = implementation_.user ? implementation_.user->latency : 0;
+  for (int cycle = 0; cycle < latency; ++cycle) tick();
+  return model_->outputs()[0];
+}
+
+// A vector stands on the inputs for one rising edge, and noise follows it. A pipeline that takes
+// any part of it in the wrong cycle gives a wrong result.
+void RtlModel::tick() {
+  std::uint64_t* words = model_->inputs();
+  words[0] = kOutOfReset | kClockHigh;
+  model_->evaluate();
+  words[0] = kOutOfReset;
+  for (int i = 1; i < input_words_; ++i) words[i] = mix_bits(noise_++);
+  model_->evaluate();
+}
+
+Term<Wide> RtlModel::term_at(Tap tap) const {
+  if (!model_) return {};
+  const WireType& type = netlist_.type_of(tap);
+  const std::uint64_t* words =
+      model_->outputs() + first_word_of_node_[tap.node] + tap.lane * term_words(type);
+  const int bits = exponent_bits(type);
+  const std::uint64_t flags = words[0] >> bits;
+  const int exponent =
+      static_cast<int>(low_bits(words[0], bits)) - (bit_at(words[0], bits - 1) ? 1 << bits : 0);
+  Term<Wide> term{static_cast<Kind>(flags >> 2), bit_at(flags, 1), bit_at(flags, 0), exponent};
+  for (int i = term_words(type) - 1; i > 0; --i) {
+    term.significand = shift_left(term.significand, 64) + words[i];
+  }
+  return term;
+}
+
+const Implementation& builtin_implementation() {
+  static const Implementation implementation;
+  return implementation;
+}
+
+std::unique_ptr<ChainEngine> make_rtl_engine(const Unit& unit,
+                                             const Implementation& implementation) {
+  return std::make_unique<ChainEngine>(unit, RtlModelFactory(implementation));
+}
+
+}  // namespace mmalab::rtl

@@ -1,0 +1,71 @@
+// The `rtl` engine: the emitted top module, or a user's own, under Verilator.
+#pragma once
+
+#include "model/engine/chain.h"
+#include "rtl/tools/sources.h"
+#include "rtl/verilator/verilated_model.h"
+
+namespace mmalab::rtl {
+
+inline constexpr int kLongestLatency = 1000;
+
+// A module with the ports of the emitted one, and with clk_i and rst_ni if it has a latency.
+struct UserModule {
+  SourceFile source;
+  std::string top;
+  int latency = 0;  // rising edges from the inputs to d_o
+};
+
+// Which RTL runs.
+struct Implementation {
+  Sources blocks = builtin_blocks();
+  std::optional<UserModule> user;
+};
+
+class RtlModel : public BlockModel {
+ public:
+  // The netlist and the implementation outlive the model, which is built when it first runs.
+  RtlModel(const Netlist& netlist, const Implementation& implementation, bool is_chained = false);
+
+  Code evaluate(const BlockInputs& inputs) override;
+
+  // A user's module shows only d.
+  bool shows_terms() const { return !implementation_.user; }
+  // The output of one lane of one block, after evaluate().
+  Term<Wide> term_at(Tap tap) const;
+
+ private:
+  void build();
+  void tick();
+
+  const Netlist& netlist_;
+  const Implementation& implementation_;
+  bool is_chained_;
+  std::unique_ptr<VerilatedModel> model_;
+  int input_words_ = 0;
+  std::vector<int> first_word_of_node_;
+  std::uint64_t noise_ = 0;
+};
+
+// Makes the models of one ChainEngine, which asks for the first block's and then the later ones'.
+class RtlModelFactory {
+ public:
+  explicit RtlModelFactory(const Implementation& implementation)
+      : implementation_(implementation) {}
+
+  std::unique_ptr<RtlModel> operator()(const Netlist& netlist) {
+    return std::make_unique<RtlModel>(netlist, implementation_, made_++ > 0);
+  }
+
+ private:
+  const Implementation& implementation_;
+  int made_ = 0;
+};
+
+const Implementation& builtin_implementation();
+
+// The implementation outlives the engine.
+std::unique_ptr<ChainEngine> make_rtl_engine(
+    const Unit& unit, const Implementation& implementation = builtin_implementation());
+
+}  // namespace mmalab::rtl

@@ -1,1 +1,0 @@
-mmalab_library(stimulus mmalab_engine)

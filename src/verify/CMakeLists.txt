@@ -1,1 +1,0 @@
-mmalab_library(verify mmalab_matrix mmalab_explain)

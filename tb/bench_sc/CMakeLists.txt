@@ -1,3 +1,0 @@
-add_executable(sc_benchmark sc_benchmark.cpp)
-set_target_properties(sc_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${mmalab_BINARY_DIR}/tb")
-target_link_libraries(sc_benchmark PRIVATE mmalab_sc mmalab_stimulus mmalab_testing benchmark::benchmark)

@@ -1,0 +1,1 @@
+mmalab_library(testing mmalab_matrix)

@@ -1,1 +1,0 @@
-mmalab_gtest(core mmalab_sc mmalab_stimulus)

@@ -1,2 +1,0 @@
-mmalab_gtest(emulation mmalab_emulation)
-mmalab_pytest(emulation)

@@ -1,0 +1,2 @@
+mmalab_gtest(emulation)
+mmalab_pytest(emulation)

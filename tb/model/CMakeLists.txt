@@ -1,0 +1,2 @@
+mmalab_gtest(model mmalab_sc)
+mmalab_pytest(model)

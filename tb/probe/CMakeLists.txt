@@ -1,1 +1,0 @@
-mmalab_pytest(probe)

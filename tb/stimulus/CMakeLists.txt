@@ -1,2 +1,0 @@
-mmalab_gtest(stimulus mmalab_stimulus)
-mmalab_pytest(stimulus)

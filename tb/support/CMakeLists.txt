@@ -1,1 +1,0 @@
-mmalab_library(testing mmalab_designs)

@@ -1,0 +1,2 @@
+mmalab_gtest(vectors)
+mmalab_pytest(vectors)
