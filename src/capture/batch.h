@@ -20,7 +20,7 @@ class Batch {
                   std::span<const Code> scales);
   void set_c(std::size_t job, int row, int column, Code c);
 
-  void run(Device& device) { device.run(instruction_.id, registers_); }
+  void run(Backend& device) { device.run(instruction_.id, registers_); }
   Code d(std::size_t job, int row, int column) const;
 
  private:

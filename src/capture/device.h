@@ -52,9 +52,9 @@ struct LibraryProduct {
 };
 
 // Each call throws Error if the runtime reports one.
-class Device {
+class Backend {
  public:
-  virtual ~Device() = default;
+  virtual ~Backend() = default;
 
   virtual const DeviceInfo& info() const = 0;
   // `id` is a form's, from forms.h. Threads may call it at the same time.
@@ -63,6 +63,6 @@ class Device {
   virtual std::string multiply(LibraryProduct& product) = 0;
 };
 
-std::unique_ptr<Device> open_device(int index);
+std::unique_ptr<Backend> open_device(int index);
 
 }  // namespace mmalab::capture

@@ -12,7 +12,7 @@ constexpr std::size_t kIssuesPerLaunch = 4096;
 
 // A dot has a column and a row to itself, so no other's NaN or infinity can reach it. Successive
 // jobs move down the rows, so that every warp and every register is used.
-void launch_dots(Device& device, const Instruction& instruction, std::size_t steps,
+void launch_dots(Backend& device, const Instruction& instruction, std::size_t steps,
                  std::span<const Dot> dots, std::span<const std::size_t> chosen,
                  std::vector<Code>& d) {
   const std::size_t n = instruction.n;
@@ -47,7 +47,7 @@ void pad_to_depth(const Instruction& instruction, Dot& dot) {
   }
 }
 
-std::vector<Code> run_dots(Device& device, const Instruction& instruction,
+std::vector<Code> run_dots(Backend& device, const Instruction& instruction,
                            std::span<const Dot> dots) {
   // A launch holds rows of one length, because a further instruction of zeros could change d.
   std::map<std::size_t, std::vector<std::size_t>> by_steps;

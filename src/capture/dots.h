@@ -15,7 +15,7 @@ inline constexpr std::size_t kDeepestRow = std::size_t{1} << 20;
 void pad_to_depth(const Instruction& instruction, Dot& dot);
 
 // d for each of the padded dots.
-std::vector<Code> run_dots(Device& device, const Instruction& instruction,
+std::vector<Code> run_dots(Backend& device, const Instruction& instruction,
                            std::span<const Dot> dots);
 
 }  // namespace mmalab::capture

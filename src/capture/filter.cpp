@@ -39,7 +39,7 @@ std::vector<Dot> read_padded_rows(VectorSource& source, const Instruction& instr
 }
 
 // Returns the number of rows written.
-std::uint64_t capture_set(Device& device, const Instruction& instruction, VectorSource& source,
+std::uint64_t capture_set(Backend& device, const Instruction& instruction, VectorSource& source,
                           const std::string& file, OutputFile& output) {
   std::string text = header_line(result_header(device.info(), instruction));
   std::uint64_t rows = 0;
@@ -58,12 +58,12 @@ std::uint64_t capture_set(Device& device, const Instruction& instruction, Vector
 
 }  // namespace
 
-void run_filter(Device& device, const FilterOptions& options) {
+void run_filter(Backend& device, const FilterOptions& options) {
   OutputFile output(options.output);
   std::set<std::string> checked;
   std::uint64_t rows = 0;
   for (const std::string& file : find_vector_files({options.input})) {
-    const auto source = open_vector_file(file);
+    const auto source = open_stimulus_file(file);
     while (auto next = source->next_set()) {
       SetHeader& header = *next;
       if (!is_wanted(header, options)) continue;

@@ -16,6 +16,6 @@ struct FilterOptions {
 };
 
 // Throws Error for bad input, for no vectors at all, and for a set that the device cannot run.
-void run_filter(Device& device, const FilterOptions& options);
+void run_filter(Backend& device, const FilterOptions& options);
 
 }  // namespace mmalab::capture

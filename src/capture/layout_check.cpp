@@ -66,7 +66,7 @@ void fill_with_integers(const Instruction& instruction, int depth, int job, Batc
   }
 }
 
-void check_chain(Device& device, const Instruction& instruction, int steps) {
+void check_chain(Backend& device, const Instruction& instruction, int steps) {
   constexpr int kJobs = 3;
   constexpr std::size_t kMostShown = 6;
   Batch batch(instruction, kJobs, steps);
@@ -96,7 +96,7 @@ void check_chain(Device& device, const Instruction& instruction, int steps) {
 
 }  // namespace
 
-void check_layout(Device& device, const Instruction& instruction) {
+void check_layout(Backend& device, const Instruction& instruction) {
   // One instruction first, so that a fault of the chain is told from one of the layout.
   for (const int steps : {1, 2}) check_chain(device, instruction, steps);
 }

@@ -10,6 +10,7 @@
 #include "capture/campaign/step.h"
 #include "capture/filter.h"
 #include "capture/layout_check.h"
+#include "support/input_guard.h"
 #include "support/output_file.h"
 
 namespace mmalab::capture {
@@ -82,7 +83,7 @@ class Arguments {
     }
   }
 
-  std::unique_ptr<Device> device() const {
+  std::unique_ptr<Backend> device() const {
     return open_device(static_cast<int>(number("device", 0, 1023, 0)));
   }
 
@@ -105,7 +106,7 @@ int list_instructions(const DeviceInfo& device) {
   return 0;
 }
 
-int check_layouts(Device& device) {
+int check_layouts(Backend& device) {
   const std::vector<Instruction> instructions = usable_instructions(device.info());
   int status = instructions.empty() ? 2 : 0;
   for (const Instruction& instruction : instructions) {
@@ -187,6 +188,7 @@ int main(int argc, char** argv) {
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     if (std::signal(number, SIG_IGN) != SIG_IGN) std::signal(number, leave_no_partial_file);
   }
+  mmalab::guard_inputs();
   try {
     return run_command(Arguments(argc, argv));
   } catch (const std::exception& error) {

@@ -83,10 +83,6 @@ Option Command::option(const std::string& names, std::uint64_t& target, const st
   return Option(add_decimal_option(app_, names, target, help, parse_unsigned));
 }
 
-Option Command::option(const std::string& names, double& target, const std::string& help) {
-  return Option(app_.add_option(names, target, help)->capture_default_str());
-}
-
 Option Command::option(const std::string& names, std::vector<std::string>& target,
                        const std::string& help) {
   CLI::Option* option = app_.add_option(names, target, help);

@@ -47,7 +47,6 @@ class Command {
   Option option(const std::string& names, std::string& target, const std::string& help);
   Option option(const std::string& names, int& target, const std::string& help);
   Option option(const std::string& names, std::uint64_t& target, const std::string& help);
-  Option option(const std::string& names, double& target, const std::string& help);
   Option option(const std::string& names, std::vector<std::string>& target,
                 const std::string& help);
   Option flag(const std::string& names, bool& target, const std::string& help);

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "support/input_guard.h"
 #include "support/output_file.h"
 
 namespace {
@@ -24,6 +25,7 @@ int main(int argc, char** argv) {
     if (std::signal(signal_number, clean_up_and_die) == SIG_IGN)
       std::signal(signal_number, SIG_IGN);
   }
+  mmalab::guard_inputs();
   try {
     const int status = mmalab::run_command_line(mmalab::kCommands, argc, argv);
     mmalab::flush_out();

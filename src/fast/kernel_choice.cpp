@@ -1,6 +1,7 @@
 // Which units the two tuned kernels can run.
 #include "fast/float_kernel.h"
 #include "fast/ieee_kernel.h"
+#include "model/blocks/holds.h"
 #include "model/blocks/multiply.h"
 #include "model/blocks/round.h"
 
@@ -15,12 +16,6 @@ WireType scaled_type(const Unit& unit, const Format& format) {
 
 WireType product_type(const Unit& unit) {
   return Multiplier{scaled_type(unit, unit.a), scaled_type(unit, unit.b)}.output_type();
-}
-
-bool is_held_by(const WireType& type, const Format& format) {
-  return type.width() <= format.precision() &&
-         type.max_exponent + type.int_bits - 1 <= format.max_exponent() &&
-         type.min_exponent - type.frac_bits >= format.min_exponent() - format.frac_bits;
 }
 
 // The kernel has AMD's merge alone, and groups of evenly spaced lanes.
@@ -58,19 +53,19 @@ std::optional<IeeeKernel> ieee_kernel_for(const Unit& unit) {
   if ((unit.acc != fp32 && unit.acc != fp64) || unit.rounding != Rounding::kNearestEven ||
       unit.keep.value_or(unit.acc.frac_bits) < unit.acc.frac_bits ||
       (unit.overflow != Overflow::kInfinity && unit.overflow != Overflow::kSatNone) ||
-      !is_held_by(decoded_type(unit.c_format()), unit.acc) || (unit.c && unit.flush_inputs)) {
+      !holds_finite_values_of(unit.acc, unit.c_format()) || (unit.c && unit.flush_inputs)) {
     return std::nullopt;
   }
   if (unit.wiring == Wiring::kPairwise && unit.acc == fp32 &&
-      is_held_by(product_type(unit), fp64)) {
+      holds_finite_values_of(fp64, product_type(unit))) {
     return IeeeKernel{IeeeKernel::Shape::kTree32, unit.n_fma,         unit.flush_inputs,
                       unit.flush_products,        unit.flush_outputs, unit.signed_zero};
   }
   const bool is_plain_fma = unit.wiring == Wiring::kExact && unit.n_fma == 1 &&
                             unit.c_place == CPlace::kWithProducts && !unit.flush_inputs &&
                             !unit.flush_products && !unit.flush_outputs && !unit.product_overflow;
-  if (!is_plain_fma || !is_held_by(scaled_type(unit, unit.a), unit.acc) ||
-      !is_held_by(scaled_type(unit, unit.b), unit.acc)) {
+  if (!is_plain_fma || !holds_finite_values_of(unit.acc, scaled_type(unit, unit.a)) ||
+      !holds_finite_values_of(unit.acc, scaled_type(unit, unit.b))) {
     return std::nullopt;
   }
   return IeeeKernel{

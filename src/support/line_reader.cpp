@@ -7,32 +7,18 @@
 #include <cerrno>
 #include <cstring>
 
+#include "support/input_guard.h"
+
 namespace mmalab {
-namespace {
-
-constexpr std::size_t kChunkBytes = 1 << 16;
-
-void append_utf8(std::string& text, unsigned point) {
-  if (point < 0x80) {
-    text += static_cast<char>(point);
-    return;
-  }
-  const int followers = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  text += static_cast<char>((0xff80U >> followers) | (point >> (6 * followers)));
-  for (int i = followers - 1; i >= 0; --i) {
-    text += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
-  }
-}
-
-}  // namespace
-
 LineReader::LineReader(const std::string& path) : place_{path == "-" ? "<stdin>" : path} {
+  note_input(path);
   if (path == "-") return;
   descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor_ < 0) throw Error(path, ": cannot open: ", std::strerror(errno));
 }
 
 LineReader::~LineReader() {
+  if (utf16_ != nullptr) ::iconv_close(utf16_);
   if (descriptor_ != STDIN_FILENO) ::close(descriptor_);
 }
 
@@ -72,16 +58,16 @@ bool LineReader::read_more() {
   start_ = 0;
   const std::size_t size_before = text_.size();
   while (text_.size() == size_before) {
-    char chunk[kChunkBytes];
+    char chunk[1 << 16];
     const ssize_t count = ::read(descriptor_, chunk, sizeof chunk);
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) throw Error(place_.file, ": cannot read: ", std::strerror(errno));
     undecoded_.append(chunk, static_cast<std::size_t>(count));
-    if (encoding_ == Encoding::kUnknown) {
+    if (!has_begun_) {
       if (count > 0 && undecoded_.size() < 3) continue;
-      detect_encoding();
+      read_byte_order_mark();
     }
-    if (encoding_ == Encoding::kUtf8) {
+    if (utf16_ == nullptr) {
       text_ += undecoded_;
       undecoded_.clear();
     } else {
@@ -94,12 +80,10 @@ bool LineReader::read_more() {
   return text_.size() > size_before;
 }
 
-void LineReader::detect_encoding() {
-  encoding_ = undecoded_.starts_with("\xff\xfe")   ? Encoding::kUtf16Little
-              : undecoded_.starts_with("\xfe\xff") ? Encoding::kUtf16Big
-                                                   : Encoding::kUtf8;
-  if (encoding_ != Encoding::kUtf8) {
-    undecoded_.erase(0, 2);
+void LineReader::read_byte_order_mark() {
+  has_begun_ = true;
+  if (undecoded_.starts_with("\xff\xfe") || undecoded_.starts_with("\xfe\xff")) {
+    utf16_ = ::iconv_open("UTF-8", "UTF-16");
   } else if (undecoded_.starts_with("\xef\xbb\xbf")) {
     undecoded_.erase(0, 3);
   } else if (undecoded_.substr(0, 4).find('\0') != std::string::npos) {
@@ -108,24 +92,18 @@ void LineReader::detect_encoding() {
   }
 }
 
+// Leaves a character that has not arrived whole in undecoded_.
 void LineReader::decode_utf16() {
-  const std::size_t high = encoding_ == Encoding::kUtf16Little ? 1 : 0;
-  const auto unit_at = [&](std::size_t i) {
-    return unsigned{static_cast<unsigned char>(undecoded_[i + high])} << 8 |
-           static_cast<unsigned char>(undecoded_[i + 1 - high]);
-  };
-  std::size_t used = 0;
-  while (used + 2 <= undecoded_.size()) {
-    unsigned point = unit_at(used);
-    if ((point & 0xfc00) == 0xd800) {
-      if (used + 4 > undecoded_.size()) break;
-      used += 2;
-      point = 0x10000 + ((point & 0x3ff) << 10) + (unit_at(used) & 0x3ff);
-    }
-    used += 2;
-    append_utf8(text_, point);
+  std::string decoded(2 * undecoded_.size(), '\0');
+  char* from = undecoded_.data();
+  char* to = decoded.data();
+  std::size_t left = undecoded_.size();
+  std::size_t room = decoded.size();
+  if (::iconv(utf16_, &from, &left, &to, &room) != 0 && errno != EINVAL) {
+    throw Error(place_.file, ": the file starts as UTF-16, and is not: ", std::strerror(errno));
   }
-  undecoded_.erase(0, used);
+  text_.append(decoded.data(), to);
+  undecoded_.erase(0, undecoded_.size() - left);
 }
 
 std::string read_text_file(const std::string& path, std::size_t most_bytes) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <iconv.h>
+
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -28,15 +30,14 @@ class LineReader {
   const Place& place() const { return place_; }
 
  private:
-  enum class Encoding { kUnknown, kUtf8, kUtf16Little, kUtf16Big };
-
   bool read_more();
-  void detect_encoding();
+  void read_byte_order_mark();
   void decode_utf16();
 
   Place place_;
   int descriptor_ = 0;
-  Encoding encoding_ = Encoding::kUnknown;
+  bool has_begun_ = false;
+  iconv_t utf16_ = nullptr;
   std::string undecoded_;
   std::string text_;
   std::size_t start_ = 0;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "support/error.h"
+#include "support/input_guard.h"
 
 namespace mmalab {
 namespace {
@@ -36,6 +37,7 @@ OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string())
     file_ = stdout;
     return;
   }
+  note_output(name_);
   std::error_code problem;
   const auto status = std::filesystem::status(path, problem);
   if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "support/error.h"
+#include "support/float_environment.h"
+
 namespace mmalab {
 namespace {
 
@@ -115,6 +118,22 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 
 std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
   return parse_whole<std::uint64_t>(text, 10);
+}
+
+std::optional<double> parse_real(std::string_view text) {
+  const DefaultFloatEnvironment environment;
+  const bool negative = text.starts_with('-');
+  std::string_view digits = text.substr(negative || text.starts_with('+') ? 1 : 0);
+  const bool is_hex = digits.starts_with("0x") || digits.starts_with("0X");
+  digits.remove_prefix(is_hex ? 2 : 0);
+  if (digits.empty() || digits.front() == '-') return std::nullopt;
+  double value = 0;
+  const char* end = digits.data() + digits.size();
+  const auto [stop, problem] = std::from_chars(
+      digits.data(), end, value, is_hex ? std::chars_format::hex : std::chars_format::general);
+  if (stop != end) return std::nullopt;
+  if (problem != std::errc()) throw Error(quoted_text(text), " is outside the range of fp64");
+  return negative ? -value : value;
 }
 
 }  // namespace mmalab

@@ -49,5 +49,8 @@ void append_hex(std::string& text, std::uint64_t value, int bits);
 std::optional<std::uint64_t> parse_hex(std::string_view text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);
+// A decimal number, a hex float with 0x, inf or nan, to the nearest double. Throws Error for a
+// number beyond a double's range.
+std::optional<double> parse_real(std::string_view text);
 
 }  // namespace mmalab

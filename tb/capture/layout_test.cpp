@@ -12,7 +12,7 @@ Instruction on_chip(int chip, const std::string& name) {
 }
 
 // Keeps what it is sent, and leaves C as D.
-class Recorder : public Device {
+class Recorder : public Backend {
  public:
   const DeviceInfo& info() const override { return info_; }
   void run(const std::string&, Registers& registers) override { launches.push_back(registers); }

@@ -1,4 +1,4 @@
-// A software Device, for tests alone: its results are the model's and never origin=capture.
+// A software Backend, for tests alone: its results are the model's and never origin=capture.
 //
 // It shares no formula with ../layout.cpp. That goes from an element to a register; this goes the
 // way that the vendors document, from a lane's register to the element. Its arithmetic comes from
@@ -31,7 +31,7 @@ Code element_at(const std::uint32_t* words, int index, int bits) {
 }
 
 // The lines of A and of B of one job, with their scales, over all its steps.
-struct Lines {
+struct Fragments {
   std::vector<std::vector<Code>> codes;
   std::vector<std::vector<Code>> scales;
 };
@@ -61,8 +61,8 @@ class Emulation {
   void run() {
     const auto engine = make_ref_engine(unit_);
     for (std::size_t job = 0; job < registers_.jobs; ++job) {
-      Lines rows = empty_lines(m_);
-      Lines columns = empty_lines(n_);
+      Fragments rows = empty_fragments(m_);
+      Fragments columns = empty_fragments(n_);
       for (std::size_t step = 0; step < registers_.steps; ++step) {
         read_a(job * registers_.steps + step, step * k_, rows);
         read_b(job * registers_.steps + step, step * k_, columns);
@@ -73,7 +73,7 @@ class Emulation {
   }
 
  private:
-  Lines empty_lines(std::size_t count) const {
+  Fragments empty_fragments(std::size_t count) const {
     return {{count, std::vector<Code>(registers_.steps * k_)}, {count, std::vector<Code>()}};
   }
 
@@ -89,7 +89,7 @@ class Emulation {
     return code;
   }
 
-  void read_a(std::size_t issue, std::size_t first_k, Lines& rows) const {
+  void read_a(std::size_t issue, std::size_t first_k, Fragments& rows) const {
     const std::uint32_t* words = &registers_.a[issue * m_ * k_ * bits_ / 32];
     const int held = m_ * k_ / threads_;
     const int per_register = std::max(32 / bits_, 1);
@@ -106,7 +106,7 @@ class Emulation {
     }
   }
 
-  void read_b(std::size_t issue, std::size_t first_k, Lines& columns) const {
+  void read_b(std::size_t issue, std::size_t first_k, Fragments& columns) const {
     const std::uint32_t* words = &registers_.b[issue * n_ * k_ * bits_ / 32];
     if (is_wgmma_) return read_shared_b(words, first_k, columns);
     const int held = n_ * k_ / threads_;
@@ -124,7 +124,7 @@ class Emulation {
   }
 
   // Two core matrices, each 8 columns of 16 bytes, as far apart as the kernels' descriptor says.
-  void read_shared_b(const std::uint32_t* words, std::size_t first_k, Lines& columns) const {
+  void read_shared_b(const std::uint32_t* words, std::size_t first_k, Fragments& columns) const {
     const int leading_elements = static_cast<int>(kDescriptor >> 16 & 0x3fff) * 128 / bits_;
     const int per_row = 128 / bits_;
     for (int core = 0; core < 2; ++core) {
@@ -135,7 +135,7 @@ class Emulation {
     }
   }
 
-  void read_scales(std::size_t issue, Lines& rows, Lines& columns) const {
+  void read_scales(std::size_t issue, Fragments& rows, Fragments& columns) const {
     const int blocks = k_ / unit_.scale.value_or(BlockScale{.lanes = k_}).lanes;
     for (int thread = 0; thread < 32; ++thread) {
       const int g = lane_as_wired(thread, "scale") / 4, t = lane_as_wired(thread, "scale") % 4;
@@ -153,7 +153,8 @@ class Emulation {
     return {16 * (lane / 32) + lane % 32 / 4 + 8 * (i / 2), 2 * (lane % 4) + i % 2};
   }
 
-  void accumulate(std::size_t job, const Lines& rows, const Lines& columns, Engine& engine) {
+  void accumulate(std::size_t job, const Fragments& rows, const Fragments& columns,
+                  Engine& engine) {
     const int bits = unit_.acc.bits();
     const int held = m_ * n_ / threads_;
     std::uint32_t* words = &registers_.acc[job * m_ * n_ * bits / 32];
@@ -187,7 +188,7 @@ class Emulation {
   int bits_ = 0;
 };
 
-class StandIn : public Device {
+class StandIn : public Backend {
  public:
   explicit StandIn(std::string_view words) {
     for (auto word = take_word(words); !word.empty(); word = take_word(words)) {
@@ -254,7 +255,7 @@ class StandIn : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_device(int) {
+std::unique_ptr<Backend> open_device(int) {
   const char* words = std::getenv("MMALAB_STAND_IN");
   return std::make_unique<StandIn>(words == nullptr ? "" : words);
 }

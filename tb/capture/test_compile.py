@@ -105,6 +105,14 @@ def test_the_one_nvcc_command(root, tmp_path):
 
 
 @pytest.mark.long
+def test_cmake_builds_and_installs_the_program(build, tmp_path):
+    optional_tool("nvcc")
+    call("cmake", "--build", build, "--target", "mmalab-capture")
+    call("cmake", "--install", build, "--prefix", tmp_path)
+    assert "no CUDA device" in call(tmp_path / "bin/mmalab-capture", status=2, env=NO_GPU).stderr
+
+
+@pytest.mark.long
 def test_the_script_builds_the_program(root, tmp_path):
     optional_tool("nvcc")
     result = call(root / "scripts/capture-campaign", "--sm", "90", tmp_path, status=2, env=NO_GPU)

@@ -66,8 +66,3 @@ def test_a_file_that_cannot_grow_leaves_the_old_one(start, tmp_path, command):
     assert result.returncode == 2 and b"out: cannot write" in result.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.csv", "out", "x.vec"]
     assert (tmp_path / "out").read_text() == "old"
-
-
-def test_gemm_does_not_replace_an_operand(start, tmp_path):
-    result = start("gemm m.csv m.csv --arch h100 -o ./m.csv")
-    assert result.returncode == 2 and b"would replace an operand" in result.stderr

@@ -1,8 +1,8 @@
 """A progress bar on standard error, when that is a terminal."""
 
-import shutil
-import sys
 import time
+
+from .._core import ProgressLine
 
 _WIDTH = 24
 
@@ -14,23 +14,12 @@ def _clock(seconds: float) -> str:
     )
 
 
-class ProgressBar:
+class ProgressBar(ProgressLine):
     def __init__(self) -> None:
+        super().__init__(0)
         self._start = time.monotonic()
 
     def __call__(self, done: int, total: int) -> None:
-        if not sys.stderr.isatty():
-            return
         filled = _WIDTH * done // max(total, 1)
         bar = f"[{'#' * filled}{'.' * (_WIDTH - filled)}] {done:,} of {total:,} points"
-        line = f"{bar}, {_clock(time.monotonic() - self._start)}"
-        print(
-            f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K",
-            end="",
-            file=sys.stderr,
-            flush=True,
-        )
-
-    def clear(self) -> None:
-        if sys.stderr.isatty():
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        self.update(f"{bar}, {_clock(time.monotonic() - self._start)}")

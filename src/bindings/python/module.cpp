@@ -1,6 +1,7 @@
 #include <chrono>
 
 #include "bindings/python/bindings.h"
+#include "support/progress_line.h"
 
 namespace mmalab {
 
@@ -30,6 +31,10 @@ NB_MODULE(_core, module) {  // NOLINT: the macro's names are Python's
   nanobind::set_leak_warnings(false);
   const nanobind::exception<mmalab::Error> error(module, "Error", PyExc_ValueError);
   module.attr("version") = MMALAB_VERSION;
+  nanobind::class_<mmalab::ProgressLine>(module, "ProgressLine")
+      .def(nanobind::init<int>())
+      .def("update", [](mmalab::ProgressLine& line, const std::string& text) { line.update(text); })
+      .def("clear", &mmalab::ProgressLine::clear);
   mmalab::bind_units(module);
   mmalab::bind_arrays(module);
   mmalab::bind_products(module);

@@ -44,7 +44,7 @@ std::string npy_file(const Format& format, int rows, int columns, std::string by
 }
 
 // Returns a line that says what the files are.
-std::string capture_product(Device& device, LibraryProduct product, const StepOptions& options) {
+std::string capture_product(Backend& device, LibraryProduct product, const StepOptions& options) {
   const Format input = format_named(product.input);
   const Format acc = format_named(product.acc);
   RandomStream random(options.seed, product.k);
@@ -63,7 +63,7 @@ std::string capture_product(Device& device, LibraryProduct product, const StepOp
 
 }  // namespace
 
-StepResult run_products(Device& device, const StepOptions& options) {
+StepResult run_products(Backend& device, const StepOptions& options) {
   StepResult result;
   std::string origins;
   for (const ProductKind& kind : kProductKinds) {

@@ -26,11 +26,11 @@ struct StepResult {
 };
 
 // Hard and random dot products. Writes ID.telling.vec, and ID.mismatches.vec if there are any.
-StepResult run_vectors(Device& device, const Instruction& instruction, const StepOptions& options);
+StepResult run_vectors(Backend& device, const Instruction& instruction, const StepOptions& options);
 // Random 16 by 16 tiles, all of D compared. Writes ID.tiles.mismatches.vec if there are any.
-StepResult run_tiles(Device& device, const Instruction& instruction, const StepOptions& options);
+StepResult run_tiles(Backend& device, const Instruction& instruction, const StepOptions& options);
 // Whole products by the vendor's library, as .npy files.
-StepResult run_products(Device& device, const StepOptions& options);
+StepResult run_products(Backend& device, const StepOptions& options);
 
 // One line for each step of this device's campaign: its kind, and its instruction's spelling.
 std::string plan_text(const DeviceInfo& device);

@@ -65,7 +65,7 @@ Batch packed_tiles(const Instruction& instruction, const std::vector<Tile>& tile
   return batch;
 }
 
-TilesPiece compare_tiles(Device& device, const Instruction& instruction, const Unit& model,
+TilesPiece compare_tiles(Backend& device, const Instruction& instruction, const Unit& model,
                          std::uint64_t seed, std::uint64_t first, std::uint64_t count) {
   std::vector<Tile> tiles;
   for (std::uint64_t t = 0; t < count; ++t)
@@ -97,7 +97,7 @@ TilesPiece compare_tiles(Device& device, const Instruction& instruction, const U
 
 }  // namespace
 
-StepResult run_tiles(Device& device, const Instruction& instruction, const StepOptions& options) {
+StepResult run_tiles(Backend& device, const Instruction& instruction, const StepOptions& options) {
   const auto known = known_unit(arch_of(device.info().chip), instruction);
   if (!known || instruction.m < kSide || instruction.formats.scale ||
       instruction.formats.d.is_integer()) {

@@ -3,18 +3,37 @@
 #include <map>
 
 #include "capture/campaign/known_units.h"
-#include "capture/campaign/rivals.h"
 #include "capture/campaign/row_file.h"
 #include "capture/campaign/step.h"
 #include "capture/dots.h"
 #include "model/blocks/value.h"
 #include "model/engine/ref.h"
+#include "model/netlist/changes.h"
 #include "vectors/stimulus/stimulus.h"
 
 namespace mmalab::capture {
 namespace {
 
 constexpr std::uint64_t kVectorsPerPiece = 2048;
+std::string text_of(const KnobChange& change) {
+  return concat(change.setting.knob, "=", change.setting.value);
+}
+
+// A vector is telling if the device's result rules out one of these designs.
+std::vector<KnobChange> rivals_of(const Unit& unit) {
+  std::vector<KnobChange> rivals = neighbours_of(unit);
+  std::erase_if(rivals, [&](const KnobChange& rival) {
+    return knob_named(rival.setting.knob).is_alias ||
+           rival.unit.n_fma > std::max(unit.n_fma, unit.k.value_or(kMostLanes));
+  });
+  // Where no floor is known, try that of the 16-bit units.
+  if (!unit.exponent_floor && knob_named("exponent_floor").applies_to(unit.wiring)) {
+    const Setting floor{"exponent_floor", unit.acc.name == "fp16" ? "-21" : "-133"};
+    rivals.push_back({"", floor, with_knob(unit, floor.knob, floor.value)});
+  }
+  return rivals;
+}
+
 // A rival that nothing rules out costs as much as the model, so the search for one ends here.
 constexpr std::uint64_t kVectorsSearched = 64 * kVectorsPerPiece;
 // These make about 3 MB for the 56 instructions of an H100.
@@ -44,7 +63,7 @@ std::string result_reason(const Format& format, Code d) {
 
 class VectorsStep {
  public:
-  VectorsStep(Device& device, const Instruction& instruction, const StepOptions& options)
+  VectorsStep(Backend& device, const Instruction& instruction, const StepOptions& options)
       : device_(device),
         instruction_(instruction),
         options_(options),
@@ -82,7 +101,7 @@ class VectorsStep {
   }
 
  private:
-  static std::string reason_of(const Rival& rival) { return "not " + rival.change; }
+  static std::string reason_of(const KnobChange& rival) { return "not " + text_of(rival); }
 
   std::size_t quota(const std::string& reason) const {
     return !model_ && reason == kSample ? kRowsWithoutModel : kRowsPerReason;
@@ -128,7 +147,7 @@ class VectorsStep {
       piece.other_nans += is_other_nan ? 1 : 0;
       offer(is_other_nan ? "another NaN" : "mismatch", i);
     }
-    for (const Rival& rival : rivals_) {
+    for (const KnobChange& rival : rivals_) {
       const std::string reason = reason_of(rival);
       if (first >= kVectorsSearched || room(reason) == 0) continue;
       const auto engine = make_ref_engine(rival.unit);
@@ -165,8 +184,8 @@ class VectorsStep {
   void remark_on_rivals(StepResult& result) const {
     std::vector<std::string> ruled_out;
     std::vector<std::string> open;
-    for (const Rival& rival : rivals_) {
-      (kept_.contains(reason_of(rival)) ? ruled_out : open).push_back(rival.change);
+    for (const KnobChange& rival : rivals_) {
+      (kept_.contains(reason_of(rival)) ? ruled_out : open).push_back(text_of(rival));
     }
     if (!ruled_out.empty()) result.remarks.push_back("ruled out: " + join(ruled_out, " "));
     if (!open.empty()) {
@@ -175,18 +194,19 @@ class VectorsStep {
     }
   }
 
-  Device& device_;
+  Backend& device_;
   const Instruction& instruction_;
   const StepOptions& options_;
   std::optional<Unit> model_;
   Unit aim_;  // the model, or a guess
-  std::vector<Rival> rivals_;
+  std::vector<KnobChange> rivals_;
   TellingRows kept_;
 };
 
 }  // namespace
 
-StepResult run_vectors(Device& device, const Instruction& instruction, const StepOptions& options) {
+StepResult run_vectors(Backend& device, const Instruction& instruction,
+                       const StepOptions& options) {
   return VectorsStep(device, instruction, options).run();
 }
 

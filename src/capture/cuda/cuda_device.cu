@@ -1,4 +1,4 @@
-// An NVIDIA GPU as a Device.
+// An NVIDIA GPU as a Backend.
 #include <dlfcn.h>
 
 #include <map>
@@ -27,7 +27,7 @@ std::string driver_release() {
   return is_known ? concat(release, ", ") : "";
 }
 
-class CudaDevice : public Device {
+class CudaDevice : public Backend {
  public:
   explicit CudaDevice(int index) : index_(index) {
     int count = 0;
@@ -95,7 +95,7 @@ class CudaDevice : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_device(int index) {
+std::unique_ptr<Backend> open_device(int index) {
   return std::make_unique<CudaDevice>(index);
 }
 

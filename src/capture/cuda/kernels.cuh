@@ -26,7 +26,7 @@ __global__ void report_target(int* chip) {
   *chip = kBuiltFor;
 }
 
-// Device addresses of the arrays of Registers, and the words that a thread has in each.
+// Backend addresses of the arrays of Registers, and the words that a thread has in each.
 struct KernelArguments {
   const std::uint32_t* a;
   const std::uint32_t* b;

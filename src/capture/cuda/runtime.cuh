@@ -13,7 +13,7 @@ inline void check(cudaError_t status, const std::string& doing) {
               cudaGetErrorName(status), ")");
 }
 
-// Device memory that grows to the largest upload so far.
+// Backend memory that grows to the largest upload so far.
 class DeviceBuffer {
  public:
   DeviceBuffer() = default;

@@ -1,4 +1,4 @@
-// An AMD GPU as a Device.
+// An AMD GPU as a Backend.
 #include <map>
 
 #include "capture/device.h"
@@ -40,7 +40,7 @@ void launch(const std::string& name, void (*kernel)(Parameters...), std::size_t 
   check(hipDeviceSynchronize(), "running " + name);
 }
 
-class HipDevice : public Device {
+class HipDevice : public Backend {
  public:
   explicit HipDevice(int index) : index_(index) {
     int count = 0;
@@ -99,7 +99,7 @@ class HipDevice : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_device(int index) {
+std::unique_ptr<Backend> open_device(int index) {
   return std::make_unique<HipDevice>(index);
 }
 

@@ -1,11 +1,11 @@
-#include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/json_output.h"
 #include "cli/unit_options.h"
 #include "fast/fast.h"
-#include "identify/coverage/changes.h"
 #include "identify/diff/difference.h"
+#include "model/netlist/changes.h"
 #include "vectors/files/vector_files.h"
 #include "vectors/replay/batches.h"
 
@@ -106,7 +106,6 @@ std::vector<UnitCoverage> measure_coverage(const CoverageOptions& options) {
 }
 
 std::string coverage_json(const std::vector<UnitCoverage>& all, std::uint64_t missed) {
-  using Json = nlohmann::ordered_json;
   Json units = Json::array();
   for (const UnitCoverage& coverage : all) {
     Json changes = Json::array();
@@ -120,9 +119,7 @@ std::string coverage_json(const std::vector<UnitCoverage>& all, std::uint64_t mi
     units.push_back(
         {{"unit", coverage.named.label()}, {"vectors", coverage.vectors}, {"changes", changes}});
   }
-  return Json{{"missed", missed}, {"units", units}}.dump(2, ' ', false,
-                                                         Json::error_handler_t::replace) +
-         "\n";
+  return json_text(Json{{"missed", missed}, {"units", units}});
 }
 
 std::string coverage_text(const UnitCoverage& coverage) {
@@ -133,7 +130,7 @@ std::string coverage_text(const UnitCoverage& coverage) {
                     with_commas(change.caught_by), change.verdict()});
   }
   return concat(coverage.named.label(), ", ", with_commas(coverage.vectors), " vectors\n",
-                table_text(rows, "llrl"), "\n");
+                columns_text({}, rows, "llrl", 0), "\n");
 }
 
 int run_coverage(const CoverageOptions& options) {

@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/identify/dot_text.h"
-#include "cli/input_guard.h"
 #include "cli/unit_options.h"
 #include "identify/diff/fingerprint.h"
 #include "model/designs/catalog.h"
@@ -177,7 +176,7 @@ class Comparison {
     }
     return concat(text, "They differ for ", formats_text(arena.formats), " on ",
                   terms_text(arena.formats, dot), "\n  ", row_line(arena.formats, dot), "\n",
-                  table_text(results, "lll"));
+                  columns_text({}, results, "l", 0));
   }
 
   std::string fingerprint_table() const {
@@ -195,7 +194,7 @@ class Comparison {
         }
       }
     }
-    return concat(text, "\n", table_text(rows, std::string(count + 1, 'l')), "\n", count,
+    return concat(text, "\n", columns_text({}, rows, "l", 0), "\n", count,
                   count == 1 ? " vector tells " : " vectors tell ", "the ", contestants_.size(),
                   " designs apart", alike_.empty() ? ".\n" : ", except for these:\n");
   }
@@ -237,9 +236,6 @@ int run_diff(const DiffOptions& options) {
                                    [&] { return read_contestant(name, options.unit); }));
   }
   if (options.output == "-") throw Error("the report takes standard output; give -o a file");
-  for (const std::string& name : names) {
-    require_design_spared(options.unit.for_design(name).arch, options.output);
-  }
   std::optional<OutputFile> output;
   if (!options.output.empty()) output.emplace(options.output);
 

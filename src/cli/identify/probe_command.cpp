@@ -2,9 +2,9 @@
 #include "cli/console.h"
 #include "cli/identify/dot_text.h"
 #include "cli/identify/probe_report.h"
-#include "cli/input_guard.h"
 #include "cli/unit_options.h"
 #include "model/designs/catalog.h"
+#include "support/input_guard.h"
 #include "support/output_file.h"
 #include "vectors/files/vector_files.h"
 
@@ -77,9 +77,6 @@ std::vector<CaptureGroup> read_captures(const ProbeArguments& arguments,
   std::vector<CaptureGroup> groups;
   std::uint64_t products = 0;
   for (const std::string& file : find_vector_files(paths)) {
-    for (const std::string& output : {arguments.output, arguments.vectors}) {
-      require_spared(file, output);
-    }
     const auto source = open_vector_file(file);
     while (const auto header = source->next_set()) {
       if (!filter.wants(*header)) continue;
@@ -121,6 +118,14 @@ void require_one_design(const std::vector<CaptureGroup>& groups) {
   }
 }
 
+// Each file that is a word of the shell command. What else the command reads cannot be known.
+void note_command_inputs(const std::string& command) {
+  for (std::size_t start = 0, end = 0; start < command.size(); start = end + 1) {
+    end = std::min(command.find_first_of(" \t\n'\"=;&|<>()", start), command.size());
+    if (const std::string word = command.substr(start, end - start); word != "-") note_input(word);
+  }
+}
+
 int run_probe(const ProbeArguments& arguments) {
   if (arguments.device.empty() == arguments.captures.empty()) {
     throw Error("give --device 'COMMAND' or --from FILE...");
@@ -140,10 +145,7 @@ int run_probe(const ProbeArguments& arguments) {
   const std::vector<Format> own_formats = arguments.format_file.empty()
                                               ? std::vector<Format>{}
                                               : load_design(arguments.format_file).formats;
-  for (const std::string& output : {arguments.output, arguments.vectors}) {
-    require_design_spared(arguments.format_file, output);
-    require_command_spared(arguments.device, output);
-  }
+  note_command_inputs(arguments.device);
   std::optional<OutputFile> design_file;
   std::optional<OutputFile> vector_file;
   if (!arguments.output.empty()) design_file.emplace(arguments.output);

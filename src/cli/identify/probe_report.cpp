@@ -1,9 +1,8 @@
 #include "cli/identify/probe_report.h"
 
-#include <nlohmann/json.hpp>
-
 #include "cli/console.h"
 #include "cli/identify/dot_text.h"
+#include "cli/json_output.h"
 #include "identify/probe/other_fits.h"
 #include "model/designs/design_file.h"
 #include "model/engine/ref.h"
@@ -108,7 +107,7 @@ std::string fit_text(const ProbedUnit& probed) {
                      rivals_text(verdict), "\n");
     }
   }
-  text += concat("\n", table_text(table, "lll"), "\n");
+  text += concat("\n", columns_text({}, table, "l", 0), "\n");
   if (!open.empty() && probed.is_live) {
     text += concat("Not observable, wholly or in part: ", join(open),
                    ".\nNo vector was found that tells",
@@ -158,7 +157,6 @@ std::string probe_text(const ProbedUnit& probed) {
 }
 
 std::string probe_json(std::span<const ProbedUnit> all) {
-  using Json = nlohmann::ordered_json;
   Json units = Json::array();
   for (const ProbedUnit& probed : all) {
     const ProbeResult& result = probed.result;
@@ -192,9 +190,7 @@ std::string probe_json(std::span<const ProbedUnit> all) {
     units.push_back(entry);
   }
   const bool fits = std::ranges::all_of(all, [](const auto& probed) { return probed.result.fits; });
-  return Json{{"fits", fits}, {"units", units}}.dump(2, ' ', false,
-                                                     Json::error_handler_t::replace) +
-         "\n";
+  return json_text(Json{{"fits", fits}, {"units", units}});
 }
 
 std::string found_design_text(std::span<const ProbedUnit> all) {
@@ -214,7 +210,7 @@ std::string found_design_text(std::span<const ProbedUnit> all) {
       }
     }
     if (all.size() > 1 && !probed.instr.empty()) {
-      units += concat("instr = ", nlohmann::json(probed.instr).dump(), "\n");
+      units += concat("instr = ", json_text(probed.instr));
     }
     units += concat("source = \"fitted by mmalab probe to ", vectors_text(probed.result.vectors),
                     "\"\n");
@@ -222,7 +218,7 @@ std::string found_design_text(std::span<const ProbedUnit> all) {
     for (const KnobFinding& finding : probed.result.findings) {
       if (finding.alike.empty()) continue;
       const std::string note = concat(finding.knob, ": could also be ", join(finding.alike, "; "));
-      open += concat("  ", nlohmann::json(note).dump(), ",\n");
+      open += concat("  ", Json(note).dump(), ",\n");
     }
     units += concat("unconfirmed = [\n", open, "  \"", depth_text(probed.result), "\",\n]\n");
   }

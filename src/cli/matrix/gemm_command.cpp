@@ -98,13 +98,6 @@ int run_gemm(const GemmCommandOptions& options, bool has_block) {
   if (options.output.empty() && options.explain.empty()) {
     throw Error("give -o D.npy, or -o - to print D, or --explain ROW,COL");
   }
-  // Writing over C is the BLAS way, and stays allowed.
-  for (const std::string& operand : {options.product.a, options.product.b}) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(operand, options.output, missing)) {
-      throw Error("-o ", options.output, " would replace an operand");
-    }
-  }
   const Design design = options.product.unit.design();
   const Schedule schedule = parse_schedule(options.product.whole_schedule(), design.formats);
   std::optional<MatrixOutput> output;

@@ -2,14 +2,21 @@
 
 #include <algorithm>
 
-#include "matrix/files/cell.h"
 #include "matrix/files/matrix_file.h"
+#include "matrix/files/text_number.h"
+#include "support/input_guard.h"
 
 namespace mmalab {
 namespace {
 
 std::optional<Array> read_if_given(const std::string& path) {
   return path.empty() ? std::nullopt : std::optional(read_matrix_with_notes(path));
+}
+
+// Writing D over C is the BLAS way.
+std::optional<Array> read_addend(const std::string& path) {
+  const ExpendableInput addend(path);
+  return read_if_given(path);
 }
 
 std::optional<Array> read_factor(const std::string& text) {
@@ -73,7 +80,7 @@ Operands ProductOptions::read_operands() const {
   if (!overflow.empty()) rule.overflow = value_in(kOverflowNames, overflow);
   Operands operands{read_matrix_with_notes(a),
                     read_matrix_with_notes(b),
-                    read_if_given(c),
+                    read_addend(c),
                     read_if_given(scale_a),
                     read_if_given(scale_b),
                     read_factor(factor_a),

@@ -1,10 +1,10 @@
 #include "cli/matrix/verify_report.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "cli/json_output.h"
 #include "matrix/verify/explain_element.h"
-#include "vectors/explain/layout.h"
+#include "support/layout.h"
 
 namespace mmalab {
 namespace {
@@ -136,8 +136,7 @@ std::string closest_text(const VerifyReport& report) {
   return text + differences_text(report, report.result.closest.front());
 }
 
-nlohmann::ordered_json candidate_json(const VerifyReport& report, const Candidate& candidate) {
-  using Json = nlohmann::ordered_json;
+Json candidate_json(const VerifyReport& report, const Candidate& candidate) {
   const Verdict& verdict = candidate.verdict;
   Json units = Json::array();
   for (const NamedUnit& named : candidate.units) units.push_back(named.label());
@@ -169,7 +168,6 @@ std::string VerifyReport::text() const {
 }
 
 std::string VerifyReport::json() const {
-  using Json = nlohmann::ordered_json;
   const auto list = [&](const std::vector<Candidate>& candidates) {
     Json entries = Json::array();
     for (const Candidate& candidate : candidates)
@@ -181,7 +179,7 @@ std::string VerifyReport::json() const {
                    {"mismatches", best.mismatches},        {"tried", result.tried},
                    {"unfinished", result.unfinished},      {"matches", list(result.matches)},
                    {"closest", list(result.closest)}};
-  return whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(whole);
 }
 
 }  // namespace mmalab

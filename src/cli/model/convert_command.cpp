@@ -3,9 +3,9 @@
 #include "cli/model/format_report.h"
 #include "model/blocks/value.h"
 #include "model/designs/catalog.h"
+#include "support/layout.h"
 #include "support/line_reader.h"
 #include "support/random.h"
-#include "vectors/explain/layout.h"
 #include "vectors/explain/read_value.h"
 #include "vectors/explain/real.h"
 
@@ -56,7 +56,7 @@ class Converter {
                              rows_, "l"));
       return;
     }
-    print_json({{"format", to_.name}, {"values", results_}});
+    print_out(json_text({{"format", to_.name}, {"values", results_}}));
   }
 
  private:

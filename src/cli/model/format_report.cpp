@@ -2,7 +2,7 @@
 
 #include "model/blocks/decode.h"
 #include "model/blocks/value.h"
-#include "vectors/explain/layout.h"
+#include "support/layout.h"
 #include "vectors/explain/read_value.h"
 #include "vectors/explain/real.h"
 

@@ -4,8 +4,8 @@
 #include "cli/json_output.h"
 #include "model/designs/catalog.h"
 #include "model/netlist/knobs.h"
+#include "support/layout.h"
 #include "vectors/explain/describe.h"
-#include "vectors/explain/layout.h"
 
 namespace mmalab {
 namespace {
@@ -121,7 +121,7 @@ int run_list(const std::string& arch, bool json) {
     Json report{{"designs", Json::array()}, {"examples", Json::array()}};
     for (const Design& design : designs) report["designs"].push_back(design_json(design));
     for (const Design& design : examples) report["examples"].push_back(design_json(design));
-    print_json(report);
+    print_out(json_text(report));
     return kExitSame;
   }
   Listing listing;

@@ -3,9 +3,9 @@
 #include "cli/unit_options.h"
 #include "fast/fast.h"
 #include "model/designs/design_file.h"
+#include "support/layout.h"
 #include "vectors/explain/describe.h"
 #include "vectors/explain/diagram.h"
-#include "vectors/explain/layout.h"
 
 namespace mmalab {
 namespace {
@@ -95,7 +95,7 @@ int run_show(const ShowArguments& arguments) {
   const Design design = arguments.unit.design();
   const NamedUnit named = arguments.unit.select();
   if (arguments.json) {
-    print_json(unit_json(named));
+    print_out(json_text(unit_json(named)));
   } else {
     print_out(arguments.toml ? design_text(named.unit, named.design + "-copy")
                              : unit_text(named, design));

@@ -1,7 +1,7 @@
-#include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/json_output.h"
 #include "cli/rtl/blocks_option.h"
 #include "cli/unit_options.h"
 #include "rtl/cost/cost.h"
@@ -31,12 +31,11 @@ std::string cost_text(const std::string& label, const rtl::UnitCost& unit, bool 
   for (const rtl::BlockCost& block : unit.blocks)
     add_row(block.name, concat(block.lanes), block.cost);
   add_row("total", "", unit.total);
-  return concat(label, "\n\n", table_text(rows, has_area ? "lrrrrr" : "lrrrr"), "\n", kCostCaveat,
+  return concat(label, "\n\n", columns_text({}, rows, "lr", 0), "\n", kCostCaveat,
                 "\nEach block is synthesised alone, so the total depth is an upper bound.\n");
 }
 
 std::string cost_json(const std::string& label, const rtl::UnitCost& unit, bool has_area) {
-  using Json = nlohmann::ordered_json;
   const auto with_figures = [&](Json object, const rtl::Cost& cost) {
     object["cells"] = cost.cells;
     object["transistors"] = cost.transistors;
@@ -50,7 +49,7 @@ std::string cost_json(const std::string& label, const rtl::UnitCost& unit, bool 
         with_figures({{"name", block.name}, {"lanes", block.lanes}}, block.cost));
   }
   report["note"] = kCostCaveat;
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(report);
 }
 
 int run_cost(const CostCommandOptions& options) {

@@ -1,7 +1,7 @@
-#include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/json_output.h"
 #include "cli/rtl/blocks_option.h"
 #include "cli/unit_options.h"
 #include "model/engine/ref.h"
@@ -69,13 +69,13 @@ std::string findings_text(const NamedUnit& named, const Design& design, const Fi
     });
     if (count > 0) counts.push_back(concat(count, " ", verdict.name));
   }
-  return concat(named.label(), "\n\n", table_text(rows, "lll"), failures, "\n", join(counts), ": ",
+  return concat(named.label(), "\n\n", columns_text({}, rows, "l", 0), failures, "\n", join(counts),
+                ": ",
                 all_closed(findings) ? "each of these claims holds" : "not every claim is shown",
                 " for all inputs.\n", kProofCaveat, "\n");
 }
 
 std::string findings_json(const NamedUnit& named, const Design& design, const Findings& findings) {
-  using Json = nlohmann::ordered_json;
   Json report{{"unit", named.label()}, {"closed", all_closed(findings)}};
   for (const rtl::Finding& finding : findings) {
     report["claims"].push_back(
@@ -87,7 +87,7 @@ std::string findings_json(const NamedUnit& named, const Design& design, const Fi
          {"vector", finding.witness ? Json(witness_set(named, design, finding)) : Json()}});
   }
   report["note"] = kProofCaveat;
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(report);
 }
 
 int run_prove(const ProveCommandOptions& options) {

@@ -1,10 +1,9 @@
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/engine_options.h"
 #include "cli/unit_options.h"
 #include "rtl/emit/testbench_module.h"
 #include "rtl/emit/top_module.h"
-#include "rtl/verilator/engine.h"
+#include "support/input_guard.h"
 #include "support/line_reader.h"
 #include "support/output_file.h"
 
@@ -34,6 +33,7 @@ void require_no_edits_lost(const std::filesystem::path& folder, const rtl::Sourc
   for (const rtl::SourceFile& file : files) {
     const std::string path = (folder / file.name).string();
     if (!std::filesystem::exists(path)) continue;
+    const ExpendableInput earlier_output(path);
     if (read_text_file(path, kLargestFile) != file.text) {
       throw Error(path, ": the file is there with other contents; --force overwrites it");
     }

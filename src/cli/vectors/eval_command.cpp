@@ -50,7 +50,7 @@ int run_eval(const EvalOptions& options) {
   OutputFile output(options.output);
   std::uint64_t rows = 0;
   for (const std::string& file : find_vector_files({options.input})) {
-    const auto source = open_vector_file(file);
+    const auto source = open_stimulus_file(file);
     while (const auto header = source->next_set()) {
       if (resolver.wants(*header)) rows += eval_set(*source, *header, resolver, options, output);
     }

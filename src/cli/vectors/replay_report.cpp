@@ -1,9 +1,9 @@
 #include "cli/vectors/replay_report.h"
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "cli/console.h"
+#include "cli/json_output.h"
 #include "model/blocks/value.h"
 
 namespace mmalab {
@@ -87,11 +87,12 @@ std::string mismatch_text(const SetResult& set, const NamedUnit& named, const Mi
                                : *ulps == 0 ? "0 ulps: only the sign of zero differs"
                                             : with_commas(*ulps) + (*ulps == 1 ? " ulp" : " ulps");
   return concat("\n", set.header.place.file, ":", mismatch.row.line, ": ", named.label(), "\n",
-                table_text({{"", "expected", mismatch.row.d.text(format),
-                             expected_decimal(format, mismatch.row.d)},
-                            {"", "computed", to_hex(mismatch.computed, format.bits()),
-                             decimal_text(format, mismatch.computed), distance}},
-                           "lllll"),
+                columns_text({},
+                             {{"expected", mismatch.row.d.text(format),
+                               expected_decimal(format, mismatch.row.d)},
+                              {"computed", to_hex(mismatch.computed, format.bits()),
+                               decimal_text(format, mismatch.computed), distance}},
+                             "l"),
                 divergence_text(mismatch.divergence), "  ",
                 explain_command(set, named, mismatch.row, request), "\n");
 }
@@ -120,7 +121,7 @@ std::string sets_table(const ReplayResult& result) {
                     header.origin.empty() ? "-" : header.origin, with_commas(set.vectors),
                     set.unit ? with_commas(set.mismatches) : "skipped"});
   }
-  return table_text(rows, "lllrr");
+  return columns_text({}, rows, "lllrr", 0);
 }
 
 }  // namespace
@@ -149,7 +150,6 @@ std::string replay_text(const ReplayResult& result, const ReportContext& context
 }
 
 std::string replay_json(const ReplayResult& result, const ReportContext& context) {
-  using Json = nlohmann::ordered_json;
   Json sets = Json::array();
   for (const SetResult& set : result.sets) {
     sets.push_back({{"file", set.header.place.file},
@@ -188,7 +188,7 @@ std::string replay_json(const ReplayResult& result, const ReportContext& context
                     {"sets", sets},
                     {"first_mismatches", first},
                     {"waves", context.wave_files}};
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(report);
 }
 
 }  // namespace mmalab

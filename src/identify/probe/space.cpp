@@ -8,23 +8,21 @@ namespace {
 // Wider than real units' windows, and narrow enough for machine words.
 constexpr int kWideWindow = 44;
 constexpr int kWidestWindow = 128;
-constexpr std::array kFixedRoundings{Rounding::kNearestEven, Rounding::kTowardZero,
-                                     Rounding::kNearestAway, Rounding::kUp,
-                                     Rounding::kDown,        Rounding::kToOdd};
 
-Axis number_axis(const char* knob, int low, int high, const char* last_word = nullptr) {
-  Axis axis{knob, {}, true, 0, std::min(high - low + 1, kWideWindow)};
+Axis number_axis(const Knob& knob, int low, int high) {
+  Axis axis{knob.name, {}, true, 0, std::min(high - low + 1, kWideWindow)};
   for (int value = low; value <= high; ++value) axis.values.push_back(concat(value));
-  if (last_word != nullptr) axis.values.emplace_back(last_word);
+  axis.values.insert(axis.values.end(), knob.values.words.begin(), knob.values.words.end());
   return axis;
 }
 
-Axis floor_axis(const Unit& unit) {
+Axis floor_axis(const Knob& knob, const Unit& unit) {
   constexpr int kHighestFloor = 32;
   const int least_normal = normal_range(unit.acc).low;
   const int low = std::min(product_range(unit).low, least_normal);
-  Axis axis = number_axis("exponent_floor", low, std::max(low, kHighestFloor));
-  axis.values.insert(axis.values.begin(), "none");
+  Axis axis = number_axis(knob, low, std::max(low, kHighestFloor));
+  std::rotate(axis.values.begin(), axis.values.end() - 1,
+              axis.values.end());  // no floor is the lowest
   axis.usual_first = std::max(product_range(unit).low, least_normal - 28) - low;
   axis.usual_count = kWideWindow;
   return axis;
@@ -71,11 +69,24 @@ Move crossed(const Move& move, const char* knob, const std::vector<std::string>&
   return all;
 }
 
-std::vector<std::string> rounding_names() {
-  std::vector<std::string> names;
-  names.reserve(kFixedRoundings.size());
-  for (const Rounding mode : kFixedRoundings) names.push_back(name_in(kRoundingNames, mode));
-  return names;
+Move crossed(const Move& move, const char* knob) {
+  return crossed(move, knob, knob_named(knob).values.words);
+}
+
+// The knob's values, as far as the unit's formats and shape leave them a meaning.
+Axis axis_of(const Knob& knob, const Unit& unit) {
+  if (knob.name == "exponent_floor") return floor_axis(knob, unit);
+  if (knob.name == "carry_bits") return number_axis(knob, 0, full_carry_bits(unit) - 1);
+  if (knob.name == "keep") return number_axis(knob, 0, unit.acc.frac_bits - 1);
+  if (const auto numbers = knob.values.numbers) {
+    return number_axis(knob, numbers->first, std::min(numbers->second, kWidestWindow));
+  }
+  if (knob.name != "via") return {knob.name, knob.values.words};
+  Axis via{knob.name, {"fp16", "bf16", "tf32", "fp32"}};
+  for (const Format* format : {&unit.a, &unit.b}) {
+    if (std::ranges::count(via.values, format->name) == 0) via.values.push_back(format->name);
+  }
+  return via;
 }
 
 // The values next to the unit's own, or all the others if they have no order.
@@ -111,43 +122,15 @@ Unit plain_unit(const Givens& givens) {
 }
 
 std::vector<Axis> axes_of(const Unit& unit) {
-  const std::vector<std::string> truth{"false", "true"};
-  const std::vector<std::string> align_roundings{"rz", "rd", "rne"};
-  Axis via{"via", {"fp16", "bf16", "tf32", "fp32"}};
-  for (const Format* format : {&unit.a, &unit.b}) {
-    if (std::ranges::count(via.values, format->name) == 0) via.values.push_back(format->name);
+  std::vector<Axis> axes;
+  for (const Knob& knob : all_knobs()) {
+    // F is searched as fraction_bits, and the NaN is read off.
+    if (!knob.applies_to(unit.wiring) || knob.name == "extra_bits" || knob.name == "nan" ||
+        (knob.name == "c_rounding" && unit.c_place == CPlace::kWithProducts)) {
+      continue;
+    }
+    if (Axis axis = axis_of(knob, unit); axis.size() > 0) axes.push_back(std::move(axis));
   }
-  Axis c_rounding{"c_rounding", rounding_names()};
-  c_rounding.values.emplace_back("same");
-  std::vector<Axis> axes{number_axis("n_fma", 1, kMostLanes),
-                         {"flush_inputs", truth},
-                         via,
-                         {"normalise_products", truth},
-                         {"flush_products", truth},
-                         {"product_overflow", truth},
-                         number_axis("fraction_bits", 1, kWidestWindow, "exact"),
-                         {"align_rounding", align_roundings},
-                         {"sticky", truth},
-                         floor_axis(unit),
-                         number_axis("carry_bits", 0, full_carry_bits(unit) - 1, "full"),
-                         number_axis("merge_bits", 1, kWidestWindow),
-                         {"merge_rounding", align_roundings},
-                         number_axis("sum_bits", 1, kWidestWindow),
-                         number_axis("c_bits", 1, kWidestWindow),
-                         number_axis("c_drop", 0, kWidestWindow, "none"),
-                         number_axis("normalise_bits", 1, 62, "exact"),
-                         {"c_place", {"with", "after"}},
-                         c_rounding,
-                         {"rounding", rounding_names()},
-                         number_axis("keep", 0, unit.acc.frac_bits - 1, "all"),
-                         {"overflow", names_in(kOverflowNames)},
-                         {"flush_outputs", truth},
-                         {"signed_zero", truth},
-                         {"saturate", truth}};
-  std::erase_if(axes, [&](const Axis& axis) {
-    return !knob_named(axis.knob).applies_to(unit.wiring) ||
-           (axis.knob == "c_rounding" && unit.c_place == CPlace::kWithProducts);
-  });
   return axes;
 }
 
@@ -275,8 +258,7 @@ Move window_move(const Unit& unit) {
     widths.push_back(concat(bits));
   }
   const Move windows = crossed({unit}, "fraction_bits", widths);
-  Move move =
-      crossed(crossed(windows, "align_rounding", {"rz", "rd", "rne"}), "sticky", {"false", "true"});
+  Move move = crossed(crossed(windows, "align_rounding"), "sticky");
   for (Unit changed : windows) {
     changed.normalise_products = !changed.normalise_products;
     move.push_back(changed);
@@ -321,8 +303,9 @@ Move merge_move(const Unit& unit) {
 
 Move c_move(const Unit& unit) {
   if (!knob_named("c_place").applies_to(unit.wiring)) return {};
-  const Move roundings = crossed({unit}, "rounding", rounding_names());
-  Move move = crossed(crossed(roundings, "c_place", {"after"}), "c_rounding", rounding_names());
+  const Move roundings = crossed({unit}, "rounding");
+  Move move = crossed(crossed(roundings, "c_place", {"after"}), "c_rounding",
+                      knob_named("rounding").values.words);
   for (Unit changed : roundings) {
     changed.c_place = CPlace::kWithProducts;
     changed.c_rounding.reset();
@@ -332,13 +315,11 @@ Move c_move(const Unit& unit) {
 }
 
 Move range_move(const Unit& unit) {
-  const std::vector<std::string> truth{"false", "true"};
   Move move{unit};
   for (const char* knob : {"flush_inputs", "flush_products", "flush_outputs"}) {
-    move = crossed(move, knob, truth);
+    move = crossed(move, knob);
   }
-  const Move overflows =
-      crossed(crossed({unit}, "overflow", names_in(kOverflowNames)), "product_overflow", truth);
+  const Move overflows = crossed(crossed({unit}, "overflow"), "product_overflow");
   move.insert(move.end(), overflows.begin(), overflows.end());
   return move;
 }

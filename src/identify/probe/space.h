@@ -1,7 +1,7 @@
 // The designs that probing considers: every wiring, with every deterministic knob.
 #pragma once
 
-#include "identify/coverage/changes.h"
+#include "model/netlist/changes.h"
 #include "support/random.h"
 #include "vectors/files/set_header.h"
 

@@ -98,14 +98,15 @@ Converted convert_array(const Array& source, const Format& format, const CastRul
                         const Heartbeat& heartbeat) {
   ConversionReport report{source.name, source.format ? source.format->name : "raw codes",
                           format.name};
-  const bool keeps_codes =
-      !source.format || (!rule.flush && rule.overflow != Overflow::kSatFinite &&
-                         (source.format == format || (!rule.rounding && !rule.must_be_exact &&
-                                                      is_padded_form_of(format, *source.format))));
-  if (keeps_codes) {
+  const bool changes_own_values = rule.flush || rule.overflow == Overflow::kSatFinite;
+  if (!source.format || (!changes_own_values && (source.format == format ||
+                                                 (!rule.rounding && !rule.must_be_exact &&
+                                                  is_padded_form_of(format, *source.format))))) {
     require_code_width(source, format);
     report.counts = check_codes(source, format, heartbeat);
-    return {compacted(source, format, heartbeat), report};
+    const Array values = compacted(source, format, heartbeat);
+    return changes_own_values ? convert_array(values, format, rule, heartbeat)
+                              : Converted{values, report};
   }
 
   const Format& from = *source.format;
@@ -131,7 +132,7 @@ Converted convert_array(const Array& source, const Format& format, const CastRul
 bool holds_exactly(const Format& format, const Array& array) {
   if (!array.format) return false;
   const Format& from = *array.format;
-  if (holds_values_of(format, from)) return true;
+  if (holds_values_of(format, from) && format.has_nan() >= from.has_nan()) return true;
   Caster caster(format, {.must_be_exact = true});
   try {
     for_each_run(array, nullptr, [&](auto, auto, std::span<Code> run) {

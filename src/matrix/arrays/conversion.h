@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "matrix/arrays/array.h"
-#include "matrix/arrays/caster.h"
+#include "model/blocks/caster.h"
 
 namespace mmalab {
 
@@ -27,8 +27,9 @@ struct Converted {
   ConversionReport report;
 };
 
-// Raw codes are only checked, and an array that has the format already is shared, not copied. So
-// is fp32 that goes to tf32 under no rounding rule. Throws Error with the element at fault.
+// Raw codes stand for the format's values. An array that the rule leaves as it is, such as fp32
+// that goes to tf32 under no rounding rule, is shared, not copied. Throws Error with the element at
+// fault.
 Converted convert_array(const Array& source, const Format& format, const CastRule& rule = {},
                         const Heartbeat& heartbeat = nullptr);
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "matrix/emulation/lines.h"
+#include "matrix/emulation/double_lines.h"
 #include "support/float_environment.h"
 
 namespace mmalab {

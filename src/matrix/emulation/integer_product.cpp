@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "matrix/emulation/lines.h"
+#include "matrix/emulation/double_lines.h"
 
 namespace mmalab {
 

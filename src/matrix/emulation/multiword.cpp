@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "matrix/arrays/caster.h"
 #include "matrix/emulation/integer_product.h"
 #include "matrix/emulation/words.h"
+#include "model/blocks/caster.h"
 #include "model/blocks/value.h"
 #include "support/float_environment.h"
 
@@ -25,7 +25,7 @@ Format word_format_for(const Format& operand, const Multiword& method) {
     throw Error("words need a format with both signs and a zero, and ", format.name, " is not one");
   }
   if (format != operand &&
-      (format.is_integer() || operand.is_integer() || !holds_values_of(operand, format))) {
+      (format.is_integer() || operand.is_integer() || !holds_finite_values_of(operand, format))) {
     throw Error("words of ", format.name, " do not fit the unit's ", operand.name);
   }
   if (format.is_integer() ? format.integer_bits > 32 : !holds_values_of(fp64_format(), format)) {

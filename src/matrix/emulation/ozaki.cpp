@@ -24,7 +24,7 @@ void require_int8_unit(const Unit& unit) {
   }
 }
 
-Matrix residue_matrix(const Lines& integers, int modulus, const Format& format) {
+Matrix residue_matrix(const DoubleLines& integers, int modulus, const Format& format) {
   Matrix matrix(integers.count(), integers.depth(), format);
   std::vector<int> residues(integers.depth());
   for (std::size_t line = 0; line < integers.count(); ++line) {
@@ -51,7 +51,7 @@ double rough_dot(std::span<const double> x, std::span<const double> y) {
 // P, so a sum in fp64 tells; and none is needed where the Cauchy-Schwarz bound is below P / 2.
 class RecoveryCheck {
  public:
-  RecoveryCheck(const Lines& rows, const Lines& cols, double range)
+  RecoveryCheck(const DoubleLines& rows, const DoubleLines& cols, double range)
       : rows_(rows),
         cols_(cols),
         row_norms_(norms_of(rows)),
@@ -67,7 +67,7 @@ class RecoveryCheck {
   }
 
  private:
-  static std::vector<double> norms_of(const Lines& lines) {
+  static std::vector<double> norms_of(const DoubleLines& lines) {
     std::vector<double> norms(lines.count());
     for (std::size_t i = 0; i < norms.size(); ++i) {
       norms[i] = std::sqrt(rough_dot(lines[i], lines[i]));
@@ -75,8 +75,8 @@ class RecoveryCheck {
     return norms;
   }
 
-  const Lines& rows_;
-  const Lines& cols_;
+  const DoubleLines& rows_;
+  const DoubleLines& cols_;
   std::vector<double> row_norms_;
   std::vector<double> col_norms_;
   double half_range_;
@@ -104,8 +104,8 @@ OzakiResult ozaki_gemm(const Matrix& a, const Matrix& b, const Ozaki& method, co
   const std::size_t steps = moduli + 2;  // with the scaling and the recovery
   const ResidueSystem system(method.moduli);
 
-  Lines rows(a);
-  Lines cols(b.transposed());
+  DoubleLines rows(a);
+  DoubleLines cols(b.transposed());
   const OzakiShifts shifts = ozaki_shifts(rows, cols, method.scaling, system.operand_bits(), unit,
                                           options_for_step(options, 0, steps));
   rows.scale(shifts.rows);

@@ -18,7 +18,7 @@ int floor_of(double value) {
   return static_cast<int>(std::floor(value));
 }
 
-int top_exponent(const Lines& lines, std::size_t line) {
+int top_exponent(const DoubleLines& lines, std::size_t line) {
   return lines.largest(line) == 0 ? 0 : std::ilogb(lines.largest(line));
 }
 
@@ -32,7 +32,7 @@ double sum_of_squares(std::span<const double> values, int top) {
   return sum * (1 + static_cast<double>(values.size() + 1) * 0x1p-52);
 }
 
-std::vector<int> fast_shifts(const Lines& lines, OzakiScaling scaling, double operand_bits) {
+std::vector<int> fast_shifts(const DoubleLines& lines, OzakiScaling scaling, double operand_bits) {
   std::vector<int> shifts(lines.count());
   for (std::size_t line = 0; line < lines.count(); ++line) {
     if (lines.largest(line) == 0) continue;
@@ -47,7 +47,7 @@ std::vector<int> fast_shifts(const Lines& lines, OzakiScaling scaling, double op
   return shifts;
 }
 
-Matrix magnitude_bounds(const Lines& lines, const Format& format) {
+Matrix magnitude_bounds(const DoubleLines& lines, const Format& format) {
   Matrix bounds(lines.count(), lines.depth(), format);
   for (std::size_t line = 0; line < lines.count(); ++line) {
     const int shift = kBoundExponent - top_exponent(lines, line);
@@ -61,8 +61,8 @@ Matrix magnitude_bounds(const Lines& lines, const Format& format) {
   return bounds;
 }
 
-std::vector<int> accurate_shifts(const Lines& lines, std::span<const std::int64_t> largest_sums,
-                                 double operand_bits) {
+std::vector<int> accurate_shifts(const DoubleLines& lines,
+                                 std::span<const std::int64_t> largest_sums, double operand_bits) {
   std::vector<int> shifts(lines.count());
   for (std::size_t line = 0; line < lines.count(); ++line) {
     const double log_sum = std::log2(static_cast<double>(largest_sums[line]));
@@ -74,7 +74,7 @@ std::vector<int> accurate_shifts(const Lines& lines, std::span<const std::int64_
 
 }  // namespace
 
-OzakiShifts ozaki_shifts(const Lines& rows, const Lines& cols, OzakiScaling scaling,
+OzakiShifts ozaki_shifts(const DoubleLines& rows, const DoubleLines& cols, OzakiScaling scaling,
                          double operand_bits, const Unit& unit, const GemmOptions& options) {
   if (scaling != OzakiScaling::kAccurate) {
     return {fast_shifts(rows, scaling, operand_bits), fast_shifts(cols, scaling, operand_bits)};

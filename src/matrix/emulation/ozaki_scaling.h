@@ -1,7 +1,7 @@
 // The powers of two that turn the operands of Ozaki Scheme II into integers.
 #pragma once
 
-#include "matrix/emulation/lines.h"
+#include "matrix/emulation/double_lines.h"
 #include "matrix/emulation/ozaki.h"
 
 namespace mmalab {
@@ -13,7 +13,7 @@ struct OzakiShifts {
 
 // `operand_bits` is ResidueSystem's. Scaled values stay below 2^(operand_bits + 6). Only the
 // accurate scaling uses the unit, for one product.
-OzakiShifts ozaki_shifts(const Lines& rows, const Lines& cols, OzakiScaling scaling,
+OzakiShifts ozaki_shifts(const DoubleLines& rows, const DoubleLines& cols, OzakiScaling scaling,
                          double operand_bits, const Unit& unit, const GemmOptions& options);
 
 }  // namespace mmalab

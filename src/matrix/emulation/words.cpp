@@ -77,7 +77,7 @@ Words::Words(const Matrix& matrix, const Format& format, int count, Rounding rou
              const Heartbeat& heartbeat)
     : format_(format) {
   const WordRounder rounder(format, rounding);
-  Lines lines(matrix);
+  DoubleLines lines(matrix);
   for (std::size_t line = 0; line < lines.count(); ++line) {
     shifts_.push_back(
         shift_within(lines.largest(line), std::min(limit, rounder.largest()), rounder));

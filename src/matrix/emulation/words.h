@@ -1,7 +1,7 @@
 // One operand of a multi-word product, as a sum of words.
 #pragma once
 
-#include "matrix/emulation/lines.h"
+#include "matrix/emulation/double_lines.h"
 
 namespace mmalab {
 

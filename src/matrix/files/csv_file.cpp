@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "matrix/files/cell.h"
+#include "matrix/files/text_number.h"
 #include "model/blocks/value.h"
 
 namespace mmalab {
@@ -161,7 +161,7 @@ class CsvReader {
     for (std::size_t i = first; i < cells.size(); ++i) number_in(cells, i);
   }
 
-  static Cell number_in(const Cells& cells, std::size_t column) {
+  static TextNumber number_in(const Cells& cells, std::size_t column) {
     if (const auto cell = parse_cell(cells[column])) return *cell;
     if (cells[column].empty()) throw Error("cell ", column + 1, " is empty; write 0 or nan");
     throw Error("cell ", column + 1, ", ", quoted_text(cells[column]), ", is not a number");
@@ -223,7 +223,7 @@ class CsvReader {
     checked_size({++rows_, width_});
   }
 
-  void take_number(const Cell& cell, std::string_view text) {
+  void take_number(const TextNumber& cell, std::string_view text) {
     if (codes_.empty()) has_raw_codes_ = cell.is_raw_code;
     if (cell.is_raw_code != has_raw_codes_) {
       throw Error(quoted_text(text), ": a file holds either values or 0x codes, not both");

@@ -8,11 +8,13 @@
 #include <cerrno>
 #include <cstring>
 
+#include "support/input_guard.h"
 #include "support/line_reader.h"
 
 namespace mmalab {
 
 InputFile::InputFile(const std::string& path) : name_(path == "-" ? "<stdin>" : path), path_(path) {
+  note_input(path);
   if (path == "-") {
     copy_to_temporary_file(stdin);
     return;

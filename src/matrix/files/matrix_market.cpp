@@ -4,7 +4,7 @@
 #include <bit>
 #include <tuple>
 
-#include "matrix/files/cell.h"
+#include "matrix/files/text_number.h"
 
 namespace mmalab {
 namespace {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "model/blocks/convert.h"
+#include "model/blocks/holds.h"
 #include "support/float_environment.h"
 #include "support/random.h"
 
@@ -44,12 +45,6 @@ void require_factors(const char* name, const char* line_name, const Matrix& fact
     throw Error(name, " has ", factors.cols(), " values along K = ", depth,
                 "; it needs 1, or one per factor_block = ", block);
   }
-}
-
-bool fits_in(const Format& narrow, const Format& wide) {
-  return narrow.is_integer() ||
-         (narrow.frac_bits <= wide.frac_bits && narrow.max_exponent() <= wide.max_exponent() &&
-          narrow.min_exponent() - narrow.frac_bits >= wide.min_exponent() - wide.frac_bits);
 }
 
 Code coefficient(const char* name, double value, const Format& working) {
@@ -147,9 +142,12 @@ void GemmPlan::choose_arithmetic() {
       }
     }
     const auto holds_sums = [&](const Format& wide) {
-      return fits_in(unit.acc, wide) && fits_in(unit.c_format(), wide) &&
-             fits_in(schedule.partial.value_or(wide), wide) &&
-             fits_in(schedule.reduce.value_or(wide), wide);
+      // An integer is rounded on its way in, as in a library's kernel.
+      const auto fits = [&](const Format& sum) {
+        return sum.is_integer() || holds_values_of(wide, sum);
+      };
+      return fits(unit.acc) && fits(unit.c_format()) && fits(schedule.partial.value_or(wide)) &&
+             fits(schedule.reduce.value_or(wide));
     };
     working = format_named("fp32");
     if (!holds_sums(working)) working = format_named("fp64");

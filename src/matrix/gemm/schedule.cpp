@@ -4,8 +4,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "support/float_environment.h"
-
 namespace mmalab {
 namespace {
 
@@ -33,16 +31,12 @@ std::size_t parse_count(std::string_view text) {
   return *value;
 }
 
-double parse_real(std::string_view text) {
-  const DefaultFloatEnvironment environment;
-  const std::string_view digits = text.substr(text.starts_with('+') && !text.starts_with("+-"));
-  double value = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, failure] = std::from_chars(digits.data(), end, value);
-  if (failure != std::errc() || stop != end || !std::isfinite(value)) {
+double parse_finite(std::string_view text) {
+  const auto value = parse_real(text);
+  if (!value || !std::isfinite(*value)) {
     throw Error(quoted_text(text), " is not a finite decimal number");
   }
-  return value;
+  return *value;
 }
 
 template <auto kMember>
@@ -99,7 +93,7 @@ ScheduleSetting real_setting(std::string name, std::string meaning) {
                                std::to_chars(text.begin(), text.end(), schedule.*kMember).ptr);
           },
           [](Schedule& schedule, std::string_view text, CustomFormats) {
-            schedule.*kMember = parse_real(text);
+            schedule.*kMember = parse_finite(text);
           }};
 }
 

@@ -1,7 +1,7 @@
 #include "matrix/verify/explain_element.h"
 
 #include "model/blocks/value.h"
-#include "vectors/explain/layout.h"
+#include "support/layout.h"
 
 namespace mmalab {
 namespace {

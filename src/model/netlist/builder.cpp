@@ -4,12 +4,12 @@
 
 namespace mmalab {
 
-Bus NetlistBuilder::append(Node node) {
+Taps NetlistBuilder::append(Node node) {
   if (node.type.width() > kWidestWire) {
     throw Error("the design is too wide: ", node.name, " needs ", node.type.width(),
                 " bits, and the limit is ", kWidestWire);
   }
-  Bus outputs;
+  Taps outputs;
   for (int lane = 0; lane < node.lanes; ++lane) {
     outputs.push_back({static_cast<int>(netlist_.nodes.size()), lane});
   }
@@ -17,20 +17,20 @@ Bus NetlistBuilder::append(Node node) {
   return outputs;
 }
 
-Bus NetlistBuilder::decode(Decoder block, int lanes) {
+Taps NetlistBuilder::decode(Decoder block, int lanes) {
   return append({"decode_" + port_name(block.port), block, {}, lanes, decoded_type(block.format)});
 }
 
-Bus NetlistBuilder::multiply(const std::string& name, Multiplier block, const Bus& x,
-                             const Bus& y) {
+Taps NetlistBuilder::multiply(const std::string& name, Multiplier block, const Taps& x,
+                              const Taps& y) {
   block.x = type_of(x.front());
   block.y = type_of(y.front());
-  Bus inputs;
+  Taps inputs;
   for (std::size_t i = 0; i < x.size(); ++i) inputs.insert(inputs.end(), {x[i], y[i]});
   return append({name, block, inputs, static_cast<int>(x.size()), block.output_type()});
 }
 
-Bus NetlistBuilder::align(const std::string& name, Aligner block, const Bus& inputs) {
+Taps NetlistBuilder::align(const std::string& name, Aligner block, const Taps& inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     block.lanes[i].input = type_of(inputs[i]);
     block.frac_bits = std::max(block.frac_bits, block.lanes[i].kept_bits);
@@ -38,13 +38,13 @@ Bus NetlistBuilder::align(const std::string& name, Aligner block, const Bus& inp
   return append({name, block, inputs, static_cast<int>(inputs.size()), block.output_type()});
 }
 
-Tap NetlistBuilder::add(const std::string& name, Adder block, const Bus& aligned) {
+Tap NetlistBuilder::add(const std::string& name, Adder block, const Taps& aligned) {
   block.input = type_of(aligned.front());
   block.terms = static_cast<int>(aligned.size());
   return append({name, block, aligned, 1, block.output_type()}).front();
 }
 
-Bus NetlistBuilder::round(const std::string& name, Rounder block, const Bus& inputs) {
+Taps NetlistBuilder::round(const std::string& name, Rounder block, const Taps& inputs) {
   const int lanes = static_cast<int>(inputs.size());
   block.input = type_of(inputs.front());
   if (is_stochastic(block.mode)) {
@@ -62,7 +62,7 @@ Netlist NetlistBuilder::finish(Encoder encoder, Tap result) {
   return std::move(netlist_);
 }
 
-int NetlistBuilder::exact_window(const Bus& inputs, std::optional<int> floor) const {
+int NetlistBuilder::exact_window(const Taps& inputs, std::optional<int> floor) const {
   int top = floor.value_or(INT_MIN);
   int lowest_bit = INT_MAX;
   for (const Tap input : inputs) {
@@ -73,7 +73,7 @@ int NetlistBuilder::exact_window(const Bus& inputs, std::optional<int> floor) co
   return top - lowest_bit;
 }
 
-int NetlistBuilder::exact_fixed_window(const Bus& inputs) const {
+int NetlistBuilder::exact_fixed_window(const Taps& inputs) const {
   int window = 0;
   for (const Tap input : inputs) {
     window = std::max(window, type_of(input).frac_bits - type_of(input).min_exponent);

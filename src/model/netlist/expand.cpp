@@ -4,13 +4,13 @@
 namespace mmalab {
 namespace {
 
-Bus lanes_of(const Bus& bus, const std::vector<int>& lanes) {
-  Bus chosen;
+Taps lanes_of(const Taps& bus, const std::vector<int>& lanes) {
+  Taps chosen;
   for (const int lane : lanes) chosen.push_back(bus[lane]);
   return chosen;
 }
 
-Bus joined(Bus bus, std::optional<Tap> last) {
+Taps joined(Taps bus, std::optional<Tap> last) {
   if (last) bus.push_back(*last);
   return bus;
 }
@@ -28,9 +28,9 @@ class Expansion {
         c_(builder_.decode({Port::kC, unit.c_format(), unit.flush_inputs}, 1).front()) {
     if (!unit.scale) return;
     const int count = (unit.n_fma - 1) / unit.scale->lanes + 1;
-    const Bus scale_a = builder_.decode({Port::kScaleA, unit.scale->format}, count);
-    const Bus scale_b = builder_.decode({Port::kScaleB, unit.scale->format}, count);
-    const Bus scales = builder_.multiply("multiply_scales", {}, scale_a, scale_b);
+    const Taps scale_a = builder_.decode({Port::kScaleA, unit.scale->format}, count);
+    const Taps scale_b = builder_.decode({Port::kScaleB, unit.scale->format}, count);
+    const Taps scales = builder_.multiply("multiply_scales", {}, scale_a, scale_b);
     for (int lane = 0; lane < unit.n_fma; ++lane) {
       scale_of_lane_.push_back(scales[lane / unit.scale->lanes]);
     }
@@ -60,7 +60,7 @@ class Expansion {
     return fixed_point_sum("", joined(products({}), c_));
   }
 
-  Tap fused(const Bus& terms) {
+  Tap fused(const Taps& terms) {
     const Tap sum = windowed_sum("", joined(terms, c_with_products()));
     return add_c_after(round_result("round", sum));
   }
@@ -69,7 +69,7 @@ class Expansion {
     const Rounder conversion{.grid = grid_of(unit_.via), .signed_zero = true};
     a_ = builder_.round("convert_a", conversion, a_);
     b_ = builder_.round("convert_b", conversion, b_);
-    const Bus all = products(product_rules());
+    const Taps all = products(product_rules());
     std::optional<Tap> running = c_with_products();
     int pass = 0;
     for (const auto& lanes : unit_.lanes_of_groups()) {
@@ -83,10 +83,10 @@ class Expansion {
   Tap pairwise() {
     Rounder rounder = result_rounder(unit_.rounding);
     rounder.flush = unit_.flush_products;
-    Bus level = builder_.round("round_products", rounder, products({}));
+    Taps level = builder_.round("round_products", rounder, products({}));
     rounder.flush = unit_.flush_outputs;
     for (int depth = 0; level.size() > 1; ++depth) {
-      Bus next;
+      Taps next;
       for (std::size_t i = 0; i + 1 < level.size(); i += 2) {
         next.push_back(
             exact_sum(concat("_l", depth, "_", i / 2), {level[i], level[i + 1]}, rounder));
@@ -98,8 +98,8 @@ class Expansion {
   }
 
   Tap grouped() {
-    const Bus all = products(product_rules());
-    Bus sums;
+    const Taps all = products(product_rules());
+    Taps sums;
     for (const auto& lanes : unit_.lanes_of_groups()) {
       sums.push_back(windowed_sum(concat("_group", sums.size()), lanes_of(all, lanes)));
     }
@@ -132,9 +132,9 @@ class Expansion {
   }
 
   Tap scaled4() {
-    const Bus all = builder_.multiply("multiply", {}, a_, b_);
-    Bus sums;
-    Bus scales;
+    const Taps all = builder_.multiply("multiply", {}, a_, b_);
+    Taps sums;
+    Taps scales;
     // One multiplier array takes all the groups' sums, so they must have one width.
     const auto groups = unit_.lanes_of_groups();
     if (groups.back().size() != groups.front().size()) {
@@ -156,20 +156,20 @@ class Expansion {
   }
 
   // a * b, times the scales if there are any. `rules` act on the finished product.
-  Bus products(const Multiplier& rules) {
+  Taps products(const Multiplier& rules) {
     if (!unit_.scale) return builder_.multiply("multiply", rules, a_, b_);
-    const Bus unscaled = builder_.multiply("multiply", {}, a_, b_);
+    const Taps unscaled = builder_.multiply("multiply", {}, a_, b_);
     return builder_.multiply("apply_scales", rules, unscaled, scale_of_lane_);
   }
 
   Adder adder() const { return {.cancels_negative = unit_.rounding == Rounding::kDown}; }
 
-  Tap sum(const std::string& suffix, const Aligner& aligner, const Bus& terms, const Adder& tree) {
+  Tap sum(const std::string& suffix, const Aligner& aligner, const Taps& terms, const Adder& tree) {
     return builder_.add("add" + suffix, tree, builder_.align("align" + suffix, aligner, terms));
   }
 
   // The sum in the unit's own window: F, the floor, the sticky bit and the carry bits.
-  Tap windowed_sum(const std::string& suffix, const Bus& terms) {
+  Tap windowed_sum(const std::string& suffix, const Taps& terms) {
     const int window =
         unit_.fraction_bits.value_or(builder_.exact_window(terms, unit_.exponent_floor));
     // Rounding to odd one place lower is a sticky bit. Rounding to nearest has a guard bit too.
@@ -183,7 +183,7 @@ class Expansion {
     return sum(suffix, aligner, terms, tree);
   }
 
-  Tap fixed_point_sum(const std::string& suffix, const Bus& terms) {
+  Tap fixed_point_sum(const std::string& suffix, const Taps& terms) {
     Aligner aligner =
         uniform_aligner(terms.size(), builder_.exact_fixed_window(terms), Rounding::kTowardZero);
     aligner.fixed_point = true;
@@ -191,7 +191,7 @@ class Expansion {
   }
 
   // The correctly rounded sum. Two terms need only a sticky bit; more need their whole range.
-  Tap exact_sum(const std::string& suffix, const Bus& terms, const Rounder& rounder) {
+  Tap exact_sum(const std::string& suffix, const Taps& terms, const Rounder& rounder) {
     const int whole = builder_.exact_window(terms);
     const int window = terms.size() == 2
                            ? std::min(whole, builder_.two_term_window(terms[0], terms[1], rounder))
@@ -227,10 +227,10 @@ class Expansion {
 
   const Unit& unit_;
   NetlistBuilder builder_;
-  Bus a_;
-  Bus b_;
+  Taps a_;
+  Taps b_;
   Tap c_;
-  Bus scale_of_lane_;
+  Taps scale_of_lane_;
 };
 
 }  // namespace

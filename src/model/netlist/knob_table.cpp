@@ -12,6 +12,7 @@ struct Syntax {
   std::string allowed;
   std::function<Value(std::string_view, Formats)> parse;
   std::function<std::string(const Value&)> print;
+  KnobValues values;
 };
 
 // The value is stored with `offset` added.
@@ -25,19 +26,23 @@ Syntax<int> integer_from(int low, int high, int offset = 0) {
             }
             return static_cast<int>(*value) + offset;
           },
-          [=](int value) { return concat(value - offset); }};
+          [=](int value) { return concat(value - offset); },
+          {.numbers = std::pair(low, high)}};
 }
 
 template <typename Value, std::size_t kCount>
 Syntax<Value> one_of(const std::array<Named<Value>, kCount>& table) {
   return {join(names_in(table)),
           [&table](std::string_view text, Formats) { return value_in(table, text); },
-          [&table](const Value& value) { return name_in(table, value); }};
+          [&table](const Value& value) { return name_in(table, value); },
+          {names_in(table)}};
 }
 
 // A value, or `word` for its absence.
 template <typename Value>
 Syntax<std::optional<Value>> or_word(const Syntax<Value>& inner, const std::string& word) {
+  KnobValues values = inner.values;
+  if (values.numbers || !values.words.empty()) values.words.push_back(word);
   return {concat(inner.allowed, ", or ", word),
           [=](std::string_view text, Formats custom) -> std::optional<Value> {
             if (lower_case(text) == word) return std::nullopt;
@@ -47,12 +52,19 @@ Syntax<std::optional<Value>> or_word(const Syntax<Value>& inner, const std::stri
               throw Error(error.what(), ", or ", word);
             }
           },
-          [=](const std::optional<Value>& value) { return value ? inner.print(*value) : word; }};
+          [=](const std::optional<Value>& value) { return value ? inner.print(*value) : word; },
+          values};
+}
+
+template <typename Value>
+Syntax<Value> with_values(Syntax<Value> syntax, KnobValues values) {
+  syntax.values = std::move(values);
+  return syntax;
 }
 
 template <typename Value>
 Knob knob(std::string name, Value Unit::*member, const Syntax<Value>& syntax,
-          std::vector<Wiring> wirings, std::string meaning) {
+          std::vector<Wiring> wirings, std::string meaning, std::string topic = "") {
   return {std::move(name),
           std::move(meaning),
           syntax.allowed,
@@ -60,7 +72,10 @@ Knob knob(std::string name, Value Unit::*member, const Syntax<Value>& syntax,
           [=](const Unit& unit) { return syntax.print(unit.*member); },
           [=](Unit& unit, std::string_view text, Formats custom) {
             unit.*member = syntax.parse(text, custom);
-          }};
+          },
+          false,
+          syntax.values,
+          std::move(topic)};
 }
 
 Knob as_alias(Knob spelling) {
@@ -98,7 +113,9 @@ Knob nan_knob(std::vector<Wiring> wirings) {
             } catch (const Error&) {
               throw Error(quoted_text(text), " is not one of ", allowed);
             }
-          }};
+          },
+          false,
+          {names_in(kNanStyleNames)}};
 }
 
 std::vector<Knob> make_knobs() {
@@ -109,7 +126,9 @@ std::vector<Knob> make_knobs() {
   const std::vector single_sum{kFused, kSplit, kExact, kScaled4};
   const std::vector grouped{kGrouped};
 
-  const Syntax<bool> truth = one_of(kTruthNames);
+  const Syntax<bool> truth = with_values(one_of(kTruthNames), {{"false", "true"}});
+  const auto rounding =
+      with_values(one_of(kRoundingNames), {{"rne", "rz", "rna", "ru", "rd", "rto"}});
   const Syntax<Format> format{"a format's name", format_named,
                               [](const Format& value) { return value.name; }};
   const Syntax<BlockScale> scale{"FORMAT/LANES", parse_scale, scale_text};
@@ -122,26 +141,29 @@ std::vector<Knob> make_knobs() {
                                    [](std::uint64_t value) { return concat(value); }};
   constexpr int kMostBits = 8000;
   const Syntax<int> window = integer_from(1, kMostBits);
-  const Syntax<int> lanes = integer_from(1, kMostLanes);
+  const Syntax<int> lanes = with_values(integer_from(1, kMostLanes), {});
+  const auto block_length =
+      with_values(lanes, {.numbers = std::pair(1, kMostLanes), .doubles = true});
 
   return {
-      knob("wiring", &Unit::wiring, one_of(kWiringNames), every, "how the blocks are connected"),
+      knob("wiring", &Unit::wiring, with_values(one_of(kWiringNames), {}), every,
+           "how the blocks are connected"),
       knob("a", &Unit::a, format, every, "format of a"),
       knob("b", &Unit::b, format, every, "format of b"),
       knob("acc", &Unit::acc, format, every, "format of the accumulator and of d"),
       knob("c", &Unit::c, or_word(format, "acc"), every, "format of c"),
       knob("scale", &Unit::scale, or_word(scale, "none"), floating,
            "format of the block scales, and products per scale"),
-      knob("n_fma", &Unit::n_fma, lanes, every, "N: products in one block"),
-      knob("k", &Unit::k, or_word(integer_from(1, 1 << 20), "any"), every,
+      knob("n_fma", &Unit::n_fma, block_length, every, "N: products in one block", "N"),
+      knob("k", &Unit::k, or_word(with_values(integer_from(1, 1 << 20), {}), "any"), every,
            "products in one instruction; each starts a new block"),
-      knob("flush_inputs", &Unit::flush_inputs, truth, floating,
-           "subnormal a, b and c become zero"),
+      knob("flush_inputs", &Unit::flush_inputs, truth, floating, "subnormal a, b and c become zero",
+           "flushing of inputs"),
       knob("via", &Unit::via, format, {kSplit}, "format that a and b are converted to"),
       knob("normalise_products", &Unit::normalise_products, truth, windowed,
            "a product's exponent follows from its value"),
       knob("flush_products", &Unit::flush_products, truth, floating,
-           "products below the accumulator's normal range become zero"),
+           "products below the accumulator's normal range become zero", "flushing of products"),
       knob("product_overflow", &Unit::product_overflow, truth,
            {kFused, kSplit, kExact, kGrouped, kScaled4},
            "products beyond the accumulator's range become infinite"),
@@ -154,12 +176,12 @@ std::vector<Knob> make_knobs() {
                    "exact"),
            windowed, "F - 23: alignment bits beyond fp32's fraction"),
       as_alias(knob("fraction_bits", &Unit::fraction_bits, or_word(window, "exact"), windowed,
-                    "F: fraction bits that alignment keeps")),
+                    "F: fraction bits that alignment keeps", "F")),
       knob("align_rounding", &Unit::align_rounding, one_of(kAlignRoundingNames), windowed,
-           "how alignment rounds each term"),
+           "how alignment rounds each term", "alignment rounding"),
       knob("sticky", &Unit::sticky, truth, windowed, "alignment keeps a sticky bit for each term"),
       knob("exponent_floor", &Unit::exponent_floor, or_word(integer_from(-200000, 200000), "none"),
-           windowed, "least exponent that terms are aligned to"),
+           windowed, "least exponent that terms are aligned to", "floor"),
       knob("carry_bits", &Unit::carry_bits, or_word(integer_from(0, 8), "full"), windowed,
            "carry bits of the adder tree; a larger sum wraps"),
       knob("merge_bits", &Unit::merge_bits, window, grouped,
@@ -175,19 +197,20 @@ std::vector<Knob> make_knobs() {
            "fraction bits of the normalised total, before the rounder"),
       knob("c_place", &Unit::c_place, one_of(kCPlaceNames), single_sum,
            "c is summed with the products, or added to their rounded sum"),
-      knob("c_rounding", &Unit::c_rounding, or_word(one_of(kRoundingNames), "same"), single_sum,
+      knob("c_rounding", &Unit::c_rounding, or_word(rounding, "same"), single_sum,
            "rounding of the addition of c after the products"),
-      knob("rounding", &Unit::rounding, one_of(kRoundingNames), floating,
-           "rounding to the accumulator's format"),
+      knob("rounding", &Unit::rounding, rounding, floating, "rounding to the accumulator's format",
+           "final rounding"),
       knob("keep", &Unit::keep, or_word(integer_from(0, 60), "all"), floating,
            "most fraction bits that a result keeps"),
       knob("overflow", &Unit::overflow, one_of(kOverflowNames), floating,
            "what a result beyond the largest finite value becomes"),
-      knob("flush_outputs", &Unit::flush_outputs, truth, floating, "subnormal results become zero"),
+      knob("flush_outputs", &Unit::flush_outputs, truth, floating, "subnormal results become zero",
+           "flushing of outputs"),
       knob("signed_zero", &Unit::signed_zero, truth, floating,
            "zero results have IEEE 754's sign; otherwise they are +0"),
       nan_knob(floating),
-      knob("random_bits", &Unit::random_bits, integer_from(1, 32), floating,
+      knob("random_bits", &Unit::random_bits, with_values(integer_from(1, 32), {}), floating,
            "random bits of a stochastic rounding"),
       knob("seed", &Unit::seed, seed, floating, "seed of a stochastic rounding"),
       knob("saturate", &Unit::saturate, truth, {kInteger},

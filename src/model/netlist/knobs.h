@@ -11,6 +11,14 @@
 
 namespace mmalab {
 
+// The other datapaths that a knob can describe: none for a format, a seed or a layout of lanes, and
+// none that is stochastic.
+struct KnobValues {
+  std::vector<std::string> words;              // the likeliest first
+  std::optional<std::pair<int, int>> numbers;  // the least and the largest
+  bool doubles = false;  // a number's neighbours are its half and its double, and not one off
+};
+
 struct Knob {
   std::string name;
   std::string meaning;
@@ -20,6 +28,8 @@ struct Knob {
   // `custom` holds the formats of a user's design file. Throws Error for a value not allowed.
   std::function<void(Unit&, std::string_view value, std::span<const Format> custom)> set;
   bool is_alias = false;  // another spelling of a knob that is listed too
+  KnobValues values;
+  std::string topic;  // its name in `coverage`, if that counts its changes
 
   bool applies_to(Wiring wiring) const;
 };

@@ -1,6 +1,7 @@
 #include "model/netlist/unit.h"
 
 #include "model/blocks/decode.h"
+#include "model/blocks/holds.h"
 
 namespace mmalab {
 namespace {
@@ -8,17 +9,6 @@ namespace {
 template <typename... Parts>
 void require(bool holds, const Parts&... reason) {
   if (!holds) throw Error(reason...);
-}
-
-bool holds_every_value(const Format& wide, const Format& narrow) {
-  if (wide.is_integer() || narrow.is_integer()) return false;
-  const auto top = decode(wide, wide.code_of(false, wide.max_finite_magnitude()));
-  const auto narrow_top = decode(narrow, narrow.code_of(false, narrow.max_finite_magnitude()));
-  const int more_bits = wide.frac_bits - narrow.frac_bits;
-  return wide.is_signed && more_bits >= 0 && (wide.has_infinity || !narrow.has_infinity) &&
-         wide.min_exponent() - wide.frac_bits <= narrow.min_exponent() - narrow.frac_bits &&
-         std::pair(top.exponent, top.significand) >=
-             std::pair(narrow_top.exponent, narrow_top.significand << more_bits);
 }
 
 void validate_formats(const Unit& unit) {
@@ -41,8 +31,9 @@ void validate_formats(const Unit& unit) {
   }
   if (unit.wiring != Wiring::kSplit) return;
   for (const Format* format : {&unit.a, &unit.b}) {
-    require(holds_every_value(unit.via, *format), "the split wiring converts its operands exactly",
-            ", and via = ", unit.via.name, " does not hold every value of ", format->name);
+    require(unit.via.is_signed && !format->is_integer() && holds_values_of(unit.via, *format),
+            "the split wiring converts its operands exactly", ", and via = ", unit.via.name,
+            " does not hold every value of ", format->name);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "rtl/cost/cost.h"
 
-#include <charconv>
+#include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "rtl/emit/structure.h"
 #include "rtl/emit/verilog_text.h"
@@ -15,29 +16,30 @@ namespace {
 constexpr std::size_t kLargestReport = 1 << 20;
 constexpr std::size_t kLargestLiberty = std::size_t{1} << 30;
 
-// The number that follows `label`, and `then` after it, in a report of Yosys.
-std::optional<double> reported(std::string_view report, std::string_view label,
-                               std::string_view then) {
-  const std::size_t at = report.find(then, report.find(label));
-  if (at == std::string_view::npos) return std::nullopt;
-  const std::string_view rest = trim(report.substr(at + then.size()));
-  double value = 0;
-  if (std::from_chars(rest.data(), rest.data() + rest.size(), value).ec != std::errc{}) {
+// Yosys has JSON for the gates, and only a line of text for the depth and for the area.
+std::optional<Cost> read_report(const std::filesystem::path& file) {
+  std::istringstream report(read_text_file(file.string(), kLargestReport));
+  Cost cost;
+  try {
+    nlohmann::json gates;
+    report >> gates;
+    cost.cells = gates.at("design").at("num_cells");
+    cost.transistors =
+        std::stoll(gates["design"].at("estimated_num_transistors").get<std::string>());
+  } catch (const std::exception&) {
     return std::nullopt;
   }
-  return value;
-}
-
-std::optional<Cost> read_report(const std::filesystem::path& file) {
-  const std::string report = read_text_file(file.string(), kLargestReport);
-  const auto cells = reported(report, "\"num_cells\"", ":");
-  const auto transistors = reported(report, "\"estimated_num_transistors\"", ": \"");
-  const auto depth = reported(report, "Longest topological path", "length=");
-  if (!cells || !transistors || !depth) return std::nullopt;
-  // A module of wires alone has no area line, and no path.
-  return Cost{static_cast<std::int64_t>(*cells), static_cast<std::int64_t>(*transistors),
-              std::max(static_cast<int>(*depth), 0),
-              reported(report, "Chip area", ":").value_or(0)};
+  std::optional<std::int64_t> depth;
+  for (std::string line; std::getline(report, line);) {
+    if (line.starts_with("Longest topological path")) {
+      depth = parse_integer(split(split(line, '=').back(), ')').front());
+    } else if (trim(line).starts_with("Chip area")) {
+      cost.area = parse_real(trim(split(line, ':').back())).value_or(0);
+    }
+  }
+  // A module of wires alone has no area line, and a path of length -1.
+  cost.depth = std::max<int>(depth.value_or(0), 0);
+  return depth ? std::optional(cost) : std::nullopt;
 }
 
 class Synthesiser {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rtl/tools/tools.h"
+#include "support/input_guard.h"
 #include "support/line_reader.h"
 #include "support/output_file.h"
 
@@ -95,6 +96,7 @@ SourceFile preprocess(const std::vector<std::string>& paths) {
   std::vector<std::string> arguments{"-E"};
   for (const std::string& name : paths) {
     if (!std::filesystem::is_regular_file(name)) throw Error(name, ": no such file");
+    note_input(name);
     // An absolute path cannot be taken for an option.
     const auto path = std::filesystem::absolute(name).lexically_normal();
     arguments.push_back("-I" + path.parent_path().string());

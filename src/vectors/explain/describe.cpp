@@ -1,7 +1,7 @@
 #include "vectors/explain/describe.h"
 
 #include "model/netlist/knobs.h"
-#include "vectors/explain/layout.h"
+#include "support/layout.h"
 
 namespace mmalab {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "support/layout.h"
 #include "vectors/explain/describe.h"
-#include "vectors/explain/layout.h"
 
 namespace mmalab {
 namespace {

@@ -1,9 +1,9 @@
 #include "vectors/explain/explain.h"
 
 #include "model/blocks/value.h"
+#include "support/layout.h"
 #include "vectors/explain/block_trace.h"
 #include "vectors/explain/describe.h"
-#include "vectors/explain/layout.h"
 #include "vectors/explain/outcome.h"
 #include "vectors/explain/read_value.h"
 

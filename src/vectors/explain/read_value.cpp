@@ -1,8 +1,8 @@
 #include "vectors/explain/read_value.h"
 
-#include <climits>
+#include <algorithm>
 
-#include "model/blocks/convert.h"
+#include "model/blocks/caster.h"
 #include "vectors/explain/real.h"
 
 namespace mmalab {
@@ -12,58 +12,19 @@ bool is_all_hex(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789abcdefABCDEF") == text.npos;
 }
 
-// P3109 clamps where a format has no infinity. OCP and FNUZ give NaN, but as in IEEE 754 a finite
-// value that is rounded toward zero stops at the largest one.
-Overflow usual_overflow(const Format& format, const Real& value, Rounding mode) {
-  const bool is_p3109 = format.name.starts_with("binary") && find_format(format.name);
-  const bool toward_zero = mode == Rounding::kTowardZero ||
-                           mode == (value.is_negative() ? Rounding::kUp : Rounding::kDown);
-  const bool clamps = is_p3109 || format.has_infinity || (toward_zero && value.is_finite());
-  return clamps ? Overflow::kSatNone : Overflow::kInfinity;
-}
-
-ReadValue round_to_integer(const Term<Wide>& term, const Format& format,
-                           const Conversion& conversion) {
-  constexpr int kWidestInteger = 64;
-  Wide magnitude = shift_left(Wide{1}, kWidestInteger);
-  if (term.is_finite() && term.exponent < 0) {
-    magnitude = shift_right(term.significand, -term.exponent);
-    if (rounds_away(conversion.mode, term.negative, bit_at(magnitude, 0), term.significand,
-                    -term.exponent, conversion.random)) {
-      magnitude += 1;
-    }
-  } else if (term.is_finite()) {
-    magnitude = shift_left(term.significand, std::min(term.exponent, kWidestInteger));
-  }
-  const Code code = encode_integer(format, term.negative, magnitude, true);
-  return {.code = code, .out_of_range = magnitude != decode(format, code).significand};
-}
-
-ReadValue round_to_float(const Real& value, const Format& format, const Conversion& conversion) {
-  Term<Wide> term = value.term();
-  const Overflow overflow =
-      conversion.overflow.value_or(usual_overflow(format, value, conversion.mode));
-  // Without a zero to round to, every negative value lies below the range.
-  if (!format.has_zero && term.negative && term.has_exponent) term.exponent = 0;
-
-  Rounder unbounded{
-      .grid = grid_of(format), .mode = conversion.mode, .random_bits = conversion.random.bits};
-  unbounded.grid.max_exponent = INT_MAX;
-  unbounded.grid.has_infinity = unbounded.grid.is_signed = true;
-  const Real rounded(round(unbounded, term, conversion.random.value), format.frac_bits);
-
-  const Code code = project(term, 0, format, conversion.mode, overflow, conversion.random);
-  return {.code = code, .out_of_range = Real(format, code) != rounded};
-}
-
 }  // namespace
 
 ReadValue round_into(const Real& value, const Format& format, const Conversion& conversion) {
+  using enum CastValue::Change;
   if (value.is_nan() && !format.has_nan()) throw Error(format.name, " has no NaN");
-  ReadValue result = format.is_integer() ? round_to_integer(value.term(), format, conversion)
-                                         : round_to_float(value, format, conversion);
-  result.rounded = Real(format, result.code) != value;
-  return result;
+  Caster caster(format, {.rounding = conversion.mode,
+                         .overflow = conversion.overflow,
+                         .random_bits = std::max(conversion.random.bits, 1)});
+  const CastValue result = caster.convert(value.term(), 0, conversion.random.value);
+  return {.code = result.code,
+          .rounded = result.change != kNone,
+          .out_of_range =
+              result.change == kOverflowed || (result.change == kUnderflowed && !format.has_zero)};
 }
 
 bool is_bit_pattern(std::string_view text) {

@@ -1,8 +1,8 @@
 #include <set>
 
 #include "model/netlist/knobs.h"
+#include "support/layout.h"
 #include "vectors/explain/explain.h"
-#include "vectors/explain/layout.h"
 #include "vectors/explain/outcome.h"
 
 namespace mmalab {

@@ -1,9 +1,9 @@
 // Walks the netlist, and writes the steps that work lane by lane.
 #include <climits>
 
+#include "support/layout.h"
 #include "vectors/explain/block_trace.h"
 #include "vectors/explain/describe.h"
-#include "vectors/explain/layout.h"
 
 namespace mmalab {
 namespace {

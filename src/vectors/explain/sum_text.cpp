@@ -1,8 +1,8 @@
 // One sum as a person would write it: the aligned terms, their total, and its rounding.
+#include "support/layout.h"
 #include "vectors/explain/bit_picture.h"
 #include "vectors/explain/block_trace.h"
 #include "vectors/explain/describe.h"
-#include "vectors/explain/layout.h"
 
 namespace mmalab {
 namespace {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
+#include "support/input_guard.h"
 #include "vectors/files/khattak_mikaitis.h"
 #include "vectors/files/vec_file.h"
 
@@ -27,6 +29,39 @@ void collect_vector_files(const std::filesystem::path& folder,
     }
   }
 }
+
+class StimulusSource : public VectorSource {
+ public:
+  explicit StimulusSource(const std::string& path) : path_(path) {
+    const ExpendableInput stimulus(path);
+    source_ = open_vector_file(path);
+  }
+
+  std::optional<SetHeader> next_set() override {
+    if (has_unread_rows_) spare();
+    has_unread_rows_ = true;
+    return source_->next_set();
+  }
+  bool next_row(const RowFormats& formats, Row& row) override {
+    has_unread_rows_ = source_->next_row(formats, row);
+    if (has_unread_rows_ && row.d.match != Expected::Match::kAbsent) spare();
+    return has_unread_rows_;
+  }
+  bool skip_row() final {
+    spare();
+    return source_->skip_row();
+  }
+
+ private:
+  void spare() {
+    if (!std::exchange(is_spared_, true)) note_input(path_);
+  }
+
+  std::string path_;
+  std::unique_ptr<VectorSource> source_;
+  bool has_unread_rows_ = false;
+  bool is_spared_ = false;
+};
 
 }  // namespace
 
@@ -57,6 +92,10 @@ std::vector<std::string> find_vector_files(const std::vector<std::string>& paths
 std::unique_ptr<VectorSource> open_vector_file(const std::string& file) {
   if (is_khattak_mikaitis_result(file)) return open_khattak_mikaitis(file);
   return std::make_unique<VecReader>(file);
+}
+
+std::unique_ptr<VectorSource> open_stimulus_file(const std::string& path) {
+  return std::make_unique<StimulusSource>(path);
 }
 
 }  // namespace mmalab

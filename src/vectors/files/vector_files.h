@@ -11,4 +11,8 @@ std::vector<std::string> find_vector_files(const std::vector<std::string>& paths
 
 std::unique_ptr<VectorSource> open_vector_file(const std::string& file);
 
+// For a filter that fills in d, and may do so in place. The file counts as an input to be spared
+// (support/input_guard.h) only once a row turns out to have a d, or a set is passed over.
+std::unique_ptr<VectorSource> open_stimulus_file(const std::string& path);
+
 }  // namespace mmalab

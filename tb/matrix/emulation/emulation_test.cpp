@@ -6,7 +6,7 @@
 #include <cmath>
 #include <random>
 
-#include "matrix/emulation/lines.h"
+#include "matrix/emulation/double_lines.h"
 #include "matrix/emulation/multiword.h"
 #include "matrix/emulation/ozaki.h"
 #include "matrix/emulation/residues.h"

@@ -19,10 +19,10 @@ inline double fp64_at(const Matrix& matrix, std::size_t row, std::size_t col) {
 
 // The rows of A or the columns of B. A line with an infinity or a NaN is held as zeros, since none
 // of its results is finite: restore_special_values() computes those.
-class Lines {
+class DoubleLines {
  public:
   // The rows of a matrix of fp64 codes.
-  explicit Lines(const Matrix& matrix);
+  explicit DoubleLines(const Matrix& matrix);
 
   std::size_t count() const { return largest_.size(); }
   std::size_t depth() const { return depth_; }

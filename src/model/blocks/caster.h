@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/blocks/convert.h"
+#include "model/blocks/holds.h"
 
 namespace mmalab {
 
@@ -34,27 +35,40 @@ struct CastCounts {
   std::uint64_t changed() const { return rounded + flushed + overflowed; }
 };
 
+struct CastValue {
+  // Underflow gives zero, or the least value of a format that has none.
+  enum class Change { kNone, kRounded, kUnderflowed, kOverflowed };
+
+  Code code = 0;
+  Change change = Change::kNone;
+  bool is_subnormal = false;
+};
+
 class Caster {
  public:
   Caster(const Format& format, const CastRule& rule);
 
-  // The significand has `frac_bits`; `position` keys stochastic rounding. Integers are clamped.
-  // Throws Error for a NaN that the format lacks, and for any change if the rule allows none.
+  // The significand has `frac_bits`. Integers are clamped. Throws Error for a NaN that the format
+  // lacks.
+  template <typename Word>
+  CastValue convert(const Term<Word>& term, int frac_bits, std::uint64_t random);
+
+  // Converts and counts; `position` keys stochastic rounding. Throws Error too for any change if
+  // the rule allows none.
   Code cast(const Term<std::uint64_t>& term, int frac_bits, std::uint64_t position = 0);
 
   CastCounts counts;
 
  private:
-  Code cast_to_integer(const Term<std::uint64_t>& term, int frac_bits, std::uint64_t random);
-  void count(std::uint64_t& counter) const;
+  template <typename Word>
+  CastValue to_integer(const Term<Word>& term, int frac_bits, std::uint64_t random) const;
+  Overflow overflow_for(bool negative, bool is_finite) const;
 
   CastRule rule_;
   Encoder encoder_;
   Rounder rounder_;
   Rounder unbounded_;  // gives infinity for every overflow, which the rule may hide
+  bool is_p3109_;
 };
-
-// Whether every value of `narrow` is one of `wide`.
-bool holds_values_of(const Format& wide, const Format& narrow);
 
 }  // namespace mmalab

@@ -1,4 +1,4 @@
-#include "matrix/emulation/lines.h"
+#include "matrix/emulation/double_lines.h"
 
 #include <algorithm>
 #include <cmath>
@@ -24,7 +24,7 @@ const Format& fp64_format() {
   return format;
 }
 
-Lines::Lines(const Matrix& matrix)
+DoubleLines::DoubleLines(const Matrix& matrix)
     : depth_(matrix.cols()), values_(matrix.rows() * depth_), largest_(matrix.rows()) {
   for (std::size_t line = 0; line < count(); ++line) {
     const auto values = std::span(values_).subspan(line * depth_, depth_);
@@ -40,7 +40,7 @@ Lines::Lines(const Matrix& matrix)
   }
 }
 
-void Lines::scale(std::span<const int> shifts) {
+void DoubleLines::scale(std::span<const int> shifts) {
   for (std::size_t line = 0; line < count(); ++line) {
     const double factor = std::ldexp(1.0, shifts[line]);
     const bool can_multiply = std::isnormal(factor);  // which is several times as fast
@@ -50,7 +50,7 @@ void Lines::scale(std::span<const int> shifts) {
   }
 }
 
-void Lines::truncate() {
+void DoubleLines::truncate() {
   for (double& value : values_) value = std::trunc(value);
 }
 

@@ -1,13 +1,14 @@
-#include "vectors/explain/layout.h"
+#include "support/layout.h"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "support/text.h"
 
 namespace mmalab {
 
 std::string columns_text(const TextRow& heading, const std::vector<TextRow>& rows,
-                         std::string_view alignment) {
+                         std::string_view alignment, std::size_t indent) {
   std::vector<std::size_t> widths(heading.size());
   for (const TextRow& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -17,12 +18,12 @@ std::string columns_text(const TextRow& heading, const std::vector<TextRow>& row
     if (widths[i] > 0) widths[i] = std::max(widths[i], heading[i].size());
   }
   const auto line_of = [&](const TextRow& row) {
-    std::string line;
+    std::string line(indent, ' ');
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (widths[i] == 0) continue;
-      line += "  " + row[i];
+      const std::string padding(widths[i] - row[i].size(), ' ');
       const bool is_right = alignment[std::min(i, alignment.size() - 1)] == 'r';
-      line.insert(line.size() - (is_right ? row[i].size() : 0), widths[i] - row[i].size(), ' ');
+      line += is_right ? concat(padding, row[i], "  ") : concat(row[i], padding, "  ");
     }
     return line.erase(line.find_last_not_of(' ') + 1) + "\n";
   };
@@ -54,6 +55,18 @@ std::string ranges_text(const std::vector<int>& numbers) {
     first = last + 1;
   }
   return join(runs);
+}
+
+std::string number_text(const char* format, double value) {
+  std::string text(std::snprintf(nullptr, 0, format, value), '\0');
+  std::snprintf(text.data(), text.size() + 1, format, value);
+  return text;
+}
+
+std::string with_commas(std::uint64_t count) {
+  std::string text = concat(count);
+  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
+  return text;
 }
 
 std::string count_text(std::size_t count, std::string_view noun) {

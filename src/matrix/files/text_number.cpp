@@ -1,8 +1,7 @@
-#include "matrix/files/cell.h"
+#include "matrix/files/text_number.h"
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <string>
 
 namespace mmalab {
@@ -21,20 +20,19 @@ bool looks_grouped(std::string_view digits, std::size_t mark) {
 
 }  // namespace
 
-std::optional<Cell> parse_cell(std::string_view text) {
+std::optional<TextNumber> parse_cell(std::string_view text) {
   std::string_view rest = text;
   const bool negative = take_prefix(rest, "-") || take_prefix(rest, "\u2212");
   const bool has_sign = negative || take_prefix(rest, "+");
   const bool is_hex = take_prefix(rest, "0x") || take_prefix(rest, "0X");
-  if (rest.empty() || rest[0] == '-') return std::nullopt;
   std::string digits = rest == "\u221e" ? "inf" : lower_case(rest);
   if (is_hex && digits.find('p') == std::string::npos) {
     const auto code = parse_hex(text);
     if (!code || has_sign) return std::nullopt;
-    return Cell{.code = *code, .is_raw_code = true};
+    return TextNumber{.code = *code, .is_raw_code = true};
   }
 
-  Cell cell;
+  TextNumber cell;
   if (!is_hex) std::ranges::replace(digits, 'd', 'e');
   if (const std::size_t mark = digits.find_first_of(".,"); mark != std::string::npos) {
     // A comma at either end separates cells.
@@ -43,13 +41,9 @@ std::optional<Cell> parse_cell(std::string_view text) {
     cell.looks_grouped = !is_hex && looks_grouped(digits, mark);
     digits[mark] = '.';
   }
-  double value = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, problem] = std::from_chars(
-      digits.data(), end, value, is_hex ? std::chars_format::hex : std::chars_format::general);
-  if (stop != end) return std::nullopt;
-  if (problem != std::errc()) throw Error(quoted_text(text), " is outside the range of fp64");
-  cell.code = std::bit_cast<Code>(negative ? -value : value);
+  const auto value = parse_real(concat(negative ? "-" : "+", is_hex ? "0x" : "", digits));
+  if (!value) return std::nullopt;
+  cell.code = std::bit_cast<Code>(*value);
   return cell;
 }
 

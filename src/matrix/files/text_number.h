@@ -9,7 +9,7 @@
 
 namespace mmalab {
 
-struct Cell {
+struct TextNumber {
   Code code = 0;               // of the nearest fp64, or a raw code
   bool is_raw_code = false;    // 0x3c00; a hex float has a p
   char decimal_mark = 0;       // '.', ',' or none
@@ -18,7 +18,7 @@ struct Cell {
 
 // Takes a sign (U+2212 too), a decimal point or comma, an exponent (Fortran's D too), inf, nan, a
 // hex float or a hex code. Throws Error for a number that fp64 cannot hold.
-std::optional<Cell> parse_cell(std::string_view text);
+std::optional<TextNumber> parse_cell(std::string_view text);
 
 // Without the blanks around it, no-break spaces included.
 std::string_view trim_cell(std::string_view text);

@@ -12,13 +12,17 @@ bool is_buildable(const Unit& unit);
 Unit with_knob(Unit unit, std::string_view knob, std::string_view value);
 
 struct KnobChange {
-  std::string group;  // such as "N doubled": the same for every unit
+  std::string group;  // such as "N doubled", the same for every unit; empty without a Knob::topic
   Setting setting;
   Unit unit;
 };
 
-// N halved and doubled, F and the floor off by one, each other deterministic rounding, and each
-// kind of flushing switched: those that apply and can be built.
+// Each knob at each of its neighbouring values, where that has an effect and can be built. Some
+// may still be the same function as `unit`, as when the formats cannot reach a floor.
+std::vector<KnobChange> neighbours_of(const Unit& unit);
+
+// Those that `coverage` counts: N halved and doubled, F and the floor off by one, each other
+// deterministic rounding, and each kind of flushing switched.
 std::vector<KnobChange> one_knob_changes(const Unit& unit);
 
 }  // namespace mmalab
