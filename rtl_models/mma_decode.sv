@@ -8,6 +8,7 @@ module mma_decode #(
   parameter int                  FieldBits   = 5,     // of the biased exponent
   parameter int                  FracBits    = 10,
   parameter int                  PaddingBits = 0,
+  parameter int                  UnusedBits  = 0,     // above an unsigned code; ignored too
   parameter int                  Bias        = 15,
   parameter bit                  HasInfinity = 1'b1,  // just above the largest finite magnitude
   parameter mma_pkg::nan_codes_e NanCodes    = mma_pkg::NanIeee,
@@ -15,7 +16,7 @@ module mma_decode #(
   parameter bit                  Flush       = 1'b0,
   parameter int                  ExpBits     = 5,
   localparam int MagnitudeBits = FieldBits + FracBits,
-  localparam int CodeBits      = (Signed ? 1 : 0) + MagnitudeBits + PaddingBits,
+  localparam int CodeBits      = (Signed ? 1 : UnusedBits) + MagnitudeBits + PaddingBits,
   localparam int SigBits       = FracBits + 1
 ) (
   input  logic [CodeBits-1:0]          code_i,

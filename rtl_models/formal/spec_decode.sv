@@ -1,12 +1,12 @@
 // The term has the code's value.
 module spec_decode #(
   parameter bit Signed = 1, HasInfinity = 1, HasZero = 1, Flush = 0,
-  parameter int FieldBits = 5, FracBits = 10, PaddingBits = 0, Bias = 15, ExpBits = 5,
+  parameter int FieldBits = 5, FracBits = 10, PaddingBits = 0, UnusedBits = 0, Bias = 15, ExpBits = 5,
   parameter logic [1:0] NanCodes = 0
 ) (
-  input  logic [Signed+FieldBits+FracBits+PaddingBits-1:0] code_i,
-  input  logic [4+ExpBits+FracBits:0]                      term_o,
-  output logic                                             holds_o
+  input  logic [Signed+UnusedBits+FieldBits+FracBits+PaddingBits-1:0] code_i,
+  input  logic [4+ExpBits+FracBits:0]                                 term_o,
+  output logic                                                        holds_o
 );
 
   localparam logic [64:0] Codes = 65'd1 << (FieldBits + FracBits), Binade = 65'd1 << FracBits;
@@ -19,7 +19,7 @@ module spec_decode #(
   spec_term #(.ExpBits(ExpBits), .SigBits(FracBits + 1)) u_out (.term_i(term_o), .*);
 
   wire        [64:0] magnitude = (code_i >> PaddingBits) & (Codes - 1);
-  wire               sign      = (code_i >> PaddingBits) >= Codes;
+  wire               sign      = Signed && (code_i >> PaddingBits) >= Codes;
   wire signed [31:0] field     = magnitude >> FracBits;
   wire               finite    = !nan && !infinite && negative == sign;
 

@@ -132,6 +132,7 @@ class DoubleCompiler {
 
   // Its adder does the work.
   void add(const Aligner& /*aligner*/) {}
+  void add(const RunningSum& /*sum*/) { is_possible_ = false; }
 
   void add(const Adder& adder) {
     const Node& aligned = netlist_.nodes[node().inputs.front().node];

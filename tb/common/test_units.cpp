@@ -54,7 +54,7 @@ std::vector<Setting> random_settings(RandomStream& random, Wiring wiring) {
                                 {"n_fma", concat(lanes)}};
   for (const Knob& knob : all_knobs()) {
     const auto is_this = [&](const Setting& setting) { return setting.knob == knob.name; };
-    if (knob.is_alias || knob.name == "wiring" || !knob.applies_to(wiring) ||
+    if (knob.is_alias || knob.name == "wiring" || knob.name == "tininess" || !knob.applies_to(wiring) ||
         std::any_of(settings.begin(), settings.end(), is_this)) {
       continue;
     }
@@ -101,7 +101,7 @@ Unit random_unit(std::uint64_t seed, Wiring wiring) {
 }
 
 Unit random_unit(std::uint64_t seed) {
-  return random_unit(seed, kWiringNames[seed % kWiringNames.size()].value);
+  return random_unit(seed, kWiringNames[seed % kKnobWirings].value);
 }
 
 }  // namespace mmalab

@@ -152,6 +152,7 @@ std::vector<Axis> axes_of(const Unit& unit) {
 }
 
 std::optional<Unit> in_wiring(const Unit& unit, Wiring wiring) {
+  if (wiring == Wiring::kGraph) return std::nullopt;
   Unit result = default_unit(wiring);
   if ((wiring == Wiring::kInteger) != (unit.wiring == Wiring::kInteger)) return std::nullopt;
   result.fraction_bits = kWideWindow;

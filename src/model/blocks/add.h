@@ -3,7 +3,7 @@
 // Exact, unless `carry_bits` is too few: then the sum wraps in two's complement. A NaN input, or
 // infinities of both signs, give NaN; otherwise an infinite input gives that infinity. A zero sum
 // has the sign that IEEE 754 gives it: negative if every input is, or with `cancels_negative` (for
-// rounding down) if any is.
+// rounding down) if any is. With `from_zero` a +0 counts among the inputs.
 #pragma once
 
 #include <algorithm>
@@ -16,8 +16,11 @@ namespace mmalab {
 struct Adder {
   WireType input;
   int terms = 0;
-  std::optional<int> carry_bits;  // integer bits that the sum has beyond its inputs'
+  std::optional<int> carry_bits;  // integer bits that the sum has beyond its inputs'; may be < 0
   bool cancels_negative = false;
+  bool from_zero = false;
+
+  bool operator==(const Adder&) const = default;
 
   // ceil(log2(terms)): with as many, no sum can overflow.
   int full_carry_bits() const { return bit_length(static_cast<std::uint64_t>(terms - 1)); }
@@ -62,7 +65,8 @@ Term<Word> add(const Adder& block, const Inputs& input) {
     sum.significand = sum.negative ? modulus - pattern : pattern;
   }
   if (sum.significand == 0) {
-    sum.negative = block.cancels_negative ? negative_terms > 0 : negative_terms == block.terms;
+    sum.negative = block.cancels_negative ? negative_terms > 0
+                                          : negative_terms == block.terms && !block.from_zero;
   }
   return sum;
 }

@@ -1,8 +1,8 @@
 // The decoder: a code becomes a term.
 //
-// Lossless, but for a format's padding bits, which go first, and for `flush`, which turns a
-// subnormal into a zero of its sign. A subnormal has the format's least normal exponent, an
-// integer has the exponent 0, and a zero has none.
+// Lossless, but for a format's padding and unused bits, which go first, and for `flush`, which
+// turns a subnormal into a zero of its sign. A subnormal has the format's least normal exponent, a
+// fixed-point number has the exponent 0, and a zero has none.
 #pragma once
 
 #include "model/formats/format.h"
@@ -18,10 +18,12 @@ struct Decoder {
   Port port = Port::kA;
   Format format;
   bool flush = false;
+
+  bool operator==(const Decoder&) const = default;
 };
 
 inline WireType decoded_type(const Format& format) {
-  if (format.is_integer()) return {.int_bits = format.integer_bits};
+  if (format.is_integer()) return {format.integer_bits - format.frac_bits, format.frac_bits};
   return {1, format.frac_bits, format.min_exponent(), format.max_exponent()};
 }
 

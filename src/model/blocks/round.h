@@ -2,7 +2,8 @@
 //
 // The result is what a decoder would give for the rounded value: one integer bit, and the least
 // normal exponent for a subnormal. Rounding comes first, with no upper limit on the exponent; then
-// the overflow rule; then `flush`. NaN stays NaN.
+// the overflow rule; then `flush`. NaN stays NaN. A rounder that flushes before or after rounding
+// has no subnormals, so it cuts every term at full precision.
 #pragma once
 
 #include <algorithm>
@@ -48,10 +49,15 @@ struct Rounder {
   Grid grid;
   Rounding mode = Rounding::kTowardZero;
   Overflow overflow = Overflow::kInfinity;
-  bool flush = false;        // a subnormal result becomes a zero
+  bool flush = false;        // a tiny result becomes a zero
   bool signed_zero = false;  // otherwise every zero result is +0
   int random_bits = 0;       // for a stochastic mode
   int first_random = 0;      // lane i takes the netlist's random input first_random + i
+  Tininess tininess = Tininess::kOnGrid;  // which results `flush` takes
+
+  bool operator==(const Rounder&) const = default;
+
+  bool rounds_to_subnormals() const { return !flush || tininess == Tininess::kOnGrid; }
 };
 
 // Where a finite term that is not zero is cut: the result's exponent before any carry, and how
@@ -63,8 +69,8 @@ struct RoundingPoint {
 
 template <typename Word>
 RoundingPoint normalise(const Rounder& block, const Term<Word>& term) {
-  const int exponent =
-      std::max(term.leading_exponent(block.input.frac_bits), block.grid.min_exponent);
+  int exponent = term.leading_exponent(block.input.frac_bits);
+  if (block.rounds_to_subnormals()) exponent = std::max(exponent, block.grid.min_exponent);
   return {exponent, exponent - block.grid.frac_bits - (term.exponent - block.input.frac_bits)};
 }
 
@@ -98,6 +104,9 @@ Term<Word> round(const Rounder& block, const Term<Word>& term, std::uint64_t ran
 
   const Grid& grid = block.grid;
   auto [exponent, lost_bits] = normalise(block, term);
+  if (exponent < grid.min_exponent && block.tininess == Tininess::kBeforeRounding) {
+    return Term<Word>::zero(zero_is_negative);
+  }
   std::uint64_t kept = lost_bits > 0 ? low_word(shift_right(term.significand, lost_bits))
                                      : low_word(term.significand) << -lost_bits;
   const bool odd = grid.frac_bits > 0 ? (kept & 1) != 0 : kept != 0 && (exponent + grid.bias) % 2;
@@ -110,7 +119,7 @@ Term<Word> round(const Rounder& block, const Term<Word>& term, std::uint64_t ran
     ++exponent;
   }
 
-  if (kept == 0) return Term<Word>::zero(zero_is_negative);
+  if (kept == 0 || exponent < grid.min_exponent) return Term<Word>::zero(zero_is_negative);
   if (exponent > grid.max_exponent ||
       (exponent == grid.max_exponent && kept > grid.max_significand) ||
       (term.negative && !grid.is_signed)) {

@@ -21,7 +21,7 @@ double to_double(const Format& format, Code code) {
 std::string decimal_text(const Format& format, Code code) {
   const auto term = decode(format, code);
   const char* sign = term.negative ? "-" : "";
-  if (format.is_integer()) return concat(sign, term.significand);
+  if (format.is_integer() && format.frac_bits == 0) return concat(sign, term.significand);
   const double value = to_double(format, code);
   const int lowest_bit = term.exponent - format.frac_bits;
   if (term.has_exponent &&

@@ -42,6 +42,8 @@ std::string design_text(const Unit& unit, const std::string& name) {
   text += "\n[[unit]]\n";
   for (const Knob& knob : all_knobs()) {
     if (knob.is_alias || !knob.applies_to(unit.wiring)) continue;
+    // Stored studies are keyed by this text, and the first ones had no such knob.
+    if (knob.name == "tininess" && unit.tininess == Tininess::kOnGrid) continue;
     text += concat(knob.name, " = ", toml_value(knob.get(unit)), "  # ", knob.meaning, "\n");
   }
   return text;

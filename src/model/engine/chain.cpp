@@ -41,26 +41,34 @@ void ChainEngine::evaluate(std::span<const Dot> dots, std::span<Code> d) {
 
 Code ChainEngine::run(const Dot& dot, const Observer& observer) {
   require_shape(dot, unit_.scale);
-  Code running = dot.c;
+  Code d = dot.c;
+  const Stage* stage = &first_;
   for (BlockSpan block = next_block(unit_, dot.a.size()); block.count > 0;
        block = next_block(unit_, dot.a.size(), &block)) {
-    const Stage& stage = block.index > 0 && later_.model ? later_ : first_;
-    load(dot, block, running);
-    running = stage.model->evaluate(inputs_);
-    if (observer) observer(block, stage.netlist, inputs_, running);
+    const bool starts_instruction = unit_.k ? block.first % *unit_.k == 0 : block.index == 0;
+    if (stage->netlist.carried && !starts_instruction) {
+      inputs_.running = stage->model->carried();
+    } else {
+      if (block.index > 0 && later_.model) stage = &later_;
+      inputs_.running.reset();
+      inputs_[Port::kC][0] = d;
+    }
+    load(dot, block);
+    d = stage->model->evaluate(inputs_);
+    if (observer) observer(block, stage->netlist, inputs_, d);
   }
-  return running;
+  return d;
 }
 
-void ChainEngine::load(const Dot& dot, const BlockSpan& block, Code c) {
+void ChainEngine::load(const Dot& dot, const BlockSpan& block) {
   copy_padded(dot.a, block.first, block.count, inputs_[Port::kA]);
   copy_padded(dot.b, block.first, block.count, inputs_[Port::kB]);
-  inputs_[Port::kC][0] = c;
   if (unit_.scale) {
     const std::size_t lanes = unit_.scale->lanes;
     const std::size_t count = (block.count - 1) / lanes + 1;
-    copy_padded(dot.scale_a, block.first / lanes, count, inputs_[Port::kScaleA]);
-    copy_padded(dot.scale_b, block.first / lanes, count, inputs_[Port::kScaleB]);
+    const std::size_t first = block.first / lanes;
+    if (unit_.scale->scales_a()) copy_padded(dot.scale_a, first, count, inputs_[Port::kScaleA]);
+    if (unit_.scale->scales_b()) copy_padded(dot.scale_b, first, count, inputs_[Port::kScaleB]);
   }
   for (std::size_t i = 0; i < inputs_.random.size(); ++i) {
     inputs_.random[i] = random_input(unit_, dot.position, block.index, static_cast<int>(i));

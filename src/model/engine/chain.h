@@ -15,6 +15,8 @@ class BlockModel {
  public:
   virtual ~BlockModel() = default;
   virtual Code evaluate(const BlockInputs& inputs) = 0;
+  // The term on the netlist's `carried` wire after evaluate(). Asked only if it has one.
+  virtual Term<Wide> carried() const { throw Error("this engine keeps no running sum"); }
 };
 
 // The products that one block takes.
@@ -43,6 +45,7 @@ class ChainEngine : public Engine {
       std::function<void(const BlockSpan&, const Netlist&, const BlockInputs&, Code d)>;
 
   // Makes one model, and a second if c has its own format, since later blocks read d instead.
+  // With a running sum, d becomes c only where a new instruction starts.
   ChainEngine(const Unit& unit, const ModelFactory& make_model);
 
   void evaluate(std::span<const Dot> dots, std::span<Code> d) override;
@@ -54,7 +57,7 @@ class ChainEngine : public Engine {
     std::unique_ptr<BlockModel> model;
   };
 
-  void load(const Dot& dot, const BlockSpan& block, Code c);
+  void load(const Dot& dot, const BlockSpan& block);
 
   Unit unit_;
   Stage first_;

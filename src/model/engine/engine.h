@@ -14,7 +14,7 @@ struct Dot {
   std::vector<Code> a;
   std::vector<Code> b;
   Code c = 0;
-  // One for each started run of the unit's scale lanes; empty for a unit without scales.
+  // One for each started run of the unit's scale lanes; empty for an operand without scales.
   std::vector<Code> scale_a;
   std::vector<Code> scale_b;
   // Keys stochastic rounding: the row's index in its set, or the element's in its matrix.

@@ -18,10 +18,16 @@ void evaluate_node(const Node& node, const Inputs& input, const BlockInputs& por
     }
   } else if (const auto* aligner = std::get_if<Aligner>(&node.block)) {
     const std::optional<int> common = max_exponent(*aligner, input);
-    for (int i = 0; i < lanes; ++i)
-      outputs[i] = align(*aligner, aligner->lanes[i], input(i), common);
+    const bool reference = reference_sign(*aligner, input);
+    for (int i = 0; i < lanes; ++i) {
+      outputs[i] = align(*aligner, aligner->lanes[i], input(i), common, reference);
+    }
   } else if (const auto* adder = std::get_if<Adder>(&node.block)) {
     outputs[0] = add<Word>(*adder, input);
+  } else if (const auto* sum = std::get_if<RunningSum>(&node.block)) {
+    outputs[0] = ports.running ? resume(*sum, sum->carried, narrowed<Word>(*ports.running))
+                 : sum->start  ? resume(*sum, *sum->start, input(0))
+                               : Term<Word>::zero(false);
   } else {
     const auto& rounder = std::get<Rounder>(node.block);
     for (int i = 0; i < lanes; ++i) {
@@ -49,12 +55,21 @@ class RefModel : public BlockModel {
       };
       evaluate_node(netlist_.nodes[n], input, inputs, wires_[n].data());
     }
-    return encode(netlist_.encoder, wires_[netlist_.result.node][netlist_.result.lane]);
+    const Term<Word>& result = term_at(netlist_.result);
+    if (result.kind != Kind::kNan) return encode(netlist_.encoder, result);
+    const auto watched = [&](std::size_t i) -> const Term<Word>& {
+      return term_at(netlist_.watched[i]);
+    };
+    return choose_nan(netlist_.encoder, watched, inputs[Port::kC][0]);
   }
+
+  Term<Wide> carried() const override { return widened(term_at(netlist_.carried.value())); }
 
   std::vector<std::vector<Term<Word>>> take_wires() && { return std::move(wires_); }
 
  private:
+  const Term<Word>& term_at(Tap tap) const { return wires_[tap.node][tap.lane]; }
+
   const Netlist& netlist_;
   std::vector<std::vector<Term<Word>>> wires_;
   std::vector<std::vector<const Term<Word>*>> sources_;

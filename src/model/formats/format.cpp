@@ -74,6 +74,8 @@ std::vector<Format> make_common_formats() {
   ue8m0.is_signed = ue8m0.has_zero = false;
   Format ue4m3 = signed_float("ue4m3", 4, 3, NanCodes::kAllOnes);
   ue4m3.is_signed = false;
+  ue4m3.unused_bits = 1;
+  const Format mxint8{.name = "mxint8", .frac_bits = 6, .integer_bits = 8};
   return {signed_float("fp64", 11, 52, NanCodes::kIeee),
           signed_float("fp32", 8, 23, NanCodes::kIeee),
           tf32,
@@ -90,7 +92,8 @@ std::vector<Format> make_common_formats() {
           ue4m3,
           integer_format(true, 8),
           integer_format(false, 8),
-          integer_format(true, 32)};
+          integer_format(true, 32),
+          mxint8};
 }
 
 }  // namespace
@@ -117,6 +120,12 @@ void validate(const Format& format) {
   const auto require = [](bool holds, const char* rule) {
     if (!holds) throw Error(rule);
   };
+  if (format.is_integer()) {
+    require(format.integer_bits >= 2 && format.integer_bits <= 64, "bits must be from 2 to 64");
+    require(format.frac_bits >= 0 && format.frac_bits < format.integer_bits,
+            "fraction_bits must be from 0 to one less than bits");
+    return;
+  }
   require(format.exp_bits >= 1 && format.exp_bits <= 16, "exponent_bits must be from 1 to 16");
   require(format.frac_bits >= 0 && format.frac_bits <= 60, "fraction_bits must be from 0 to 60");
   require(format.bits() <= 64, "a format has at most 64 bits");

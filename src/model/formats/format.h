@@ -32,7 +32,8 @@ inline constexpr std::array<Named<NanCodes>, 4> kNanCodesNames{{
 }};
 
 // A code is sign, exponent, fraction and padding, from the top. A "magnitude code" is its exponent
-// and fraction alone. An integer format is two's complement or unsigned, `integer_bits` wide.
+// and fraction alone. An integer format is two's complement or unsigned, `integer_bits` wide in
+// all; it is a fixed-point format if `frac_bits` of these, fewer than all, lie below the point.
 struct Format {
   std::string name;
   bool is_signed = true;
@@ -44,12 +45,14 @@ struct Format {
   bool has_zero = true;  // false for UE8M0, whose lowest exponent is an ordinary one
   int padding_bits = 0;  // low bits that travel with the code and are ignored: 13 for tf32
   int integer_bits = 0;
+  int unused_bits = 0;  // top bits of an unsigned float that are ignored: 1 for UE4M3, a whole byte
 
   bool operator==(const Format&) const = default;
 
   bool is_integer() const { return integer_bits > 0; }
   int bits() const {
-    return is_integer() ? integer_bits : (is_signed ? 1 : 0) + magnitude_bits() + padding_bits;
+    if (is_integer()) return integer_bits;
+    return (is_signed ? 1 : unused_bits) + magnitude_bits() + padding_bits;
   }
   Code sign_mask() const { return is_signed ? Code{1} << (bits() - 1) : 0; }
 
@@ -74,7 +77,7 @@ struct Format {
   Code default_nan() const;
 };
 
-// Throws Error, with the reason, unless a user's floating-point format makes sense.
+// Throws Error, with the reason, unless a user's format makes sense.
 void validate(const Format& format);
 
 // The format that `name` stands for, in any letter case: one of `custom`, a fixed name, a P3109

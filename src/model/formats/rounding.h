@@ -50,6 +50,18 @@ inline constexpr std::array<Named<Overflow>, 4> kOverflowNames{{
     {"sat-propagate", Overflow::kSatPropagate},
 }};
 
+// Which results count as below the least normal value, for flushing.
+enum class Tininess {
+  kOnGrid,          // the ordinary rounding gives a subnormal
+  kBeforeRounding,  // the exact value is below it
+  kAfterRounding,   // the value, rounded to full precision with an unbounded exponent, is below it
+};
+inline constexpr std::array<Named<Tininess>, 3> kTininessNames{{
+    {"grid", Tininess::kOnGrid},
+    {"before", Tininess::kBeforeRounding},
+    {"after", Tininess::kAfterRounding},
+}};
+
 // A stochastic mode's random integer: 0 <= value < 2^bits, with 1 <= bits <= 32.
 struct RandomBits {
   int bits = 0;

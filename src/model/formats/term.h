@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "model/formats/wide.h"
 
@@ -39,6 +40,16 @@ struct Term {
 template <typename Word>
 Term<Wide> widened(const Term<Word>& term) {
   return {term.kind, term.negative, term.has_exponent, term.exponent, term.significand};
+}
+
+// The significand must fit Word.
+template <typename Word>
+Term<Word> narrowed(const Term<Wide>& term) {
+  if constexpr (std::is_same_v<Word, Wide>) {
+    return term;
+  } else {
+    return {term.kind, term.negative, term.has_exponent, term.exponent, low_word(term.significand)};
+  }
 }
 
 // What is known of a wire before any value: its significand has int_bits + frac_bits bits, and its

@@ -47,6 +47,7 @@ Tap NetlistBuilder::add(const std::string& name, Adder block, const Bus& aligned
 Bus NetlistBuilder::round(const std::string& name, Rounder block, const Bus& inputs) {
   const int lanes = static_cast<int>(inputs.size());
   block.input = type_of(inputs.front());
+  if (!block.flush) block.tininess = Tininess::kOnGrid;
   if (is_stochastic(block.mode)) {
     block.first_random = netlist_.random_inputs;
     netlist_.random_inputs += lanes;

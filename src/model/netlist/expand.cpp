@@ -28,9 +28,13 @@ class Expansion {
         c_(builder_.decode({Port::kC, unit.c_format(), unit.flush_inputs}, 1).front()) {
     if (!unit.scale) return;
     const int count = (unit.n_fma - 1) / unit.scale->lanes + 1;
-    const Bus scale_a = builder_.decode({Port::kScaleA, unit.scale->format}, count);
-    const Bus scale_b = builder_.decode({Port::kScaleB, unit.scale->format}, count);
-    const Bus scales = builder_.multiply("multiply_scales", {}, scale_a, scale_b);
+    Bus scales;
+    if (unit.scale->scales_a())
+      scales = builder_.decode({Port::kScaleA, unit.scale->format}, count);
+    if (unit.scale->scales_b()) {
+      const Bus scale_b = builder_.decode({Port::kScaleB, unit.scale->format}, count);
+      scales = scales.empty() ? scale_b : builder_.multiply("multiply_scales", {}, scales, scale_b);
+    }
     for (int lane = 0; lane < unit.n_fma; ++lane) {
       scale_of_lane_.push_back(scales[lane / unit.scale->lanes]);
     }
@@ -54,10 +58,12 @@ class Expansion {
         return grouped();
       case Wiring::kScaled4:
         return scaled4();
+      case Wiring::kGraph:
+        throw Error("the graph wiring needs blocks");
       case Wiring::kInteger:
         break;
     }
-    return fixed_point_sum("", joined(products({}), c_));
+    return fixed_point_sum("", joined(products({}), c_), unit_.acc.frac_bits);
   }
 
   Tap fused(const Bus& terms) {
@@ -183,9 +189,9 @@ class Expansion {
     return sum(suffix, aligner, terms, tree);
   }
 
-  Tap fixed_point_sum(const std::string& suffix, const Bus& terms) {
-    Aligner aligner =
-        uniform_aligner(terms.size(), builder_.exact_fixed_window(terms), Rounding::kTowardZero);
+  Tap fixed_point_sum(const std::string& suffix, const Bus& terms, int least_window = 0) {
+    const int window = std::max(builder_.exact_fixed_window(terms), least_window);
+    Aligner aligner = uniform_aligner(terms.size(), window, Rounding::kTowardZero);
     aligner.fixed_point = true;
     return sum(suffix, aligner, terms, adder());
   }
@@ -208,7 +214,8 @@ class Expansion {
             .overflow = unit_.overflow,
             .flush = unit_.flush_outputs,
             .signed_zero = unit_.signed_zero,
-            .random_bits = is_stochastic(mode) ? unit_.random_bits : 0};
+            .random_bits = is_stochastic(mode) ? unit_.random_bits : 0,
+            .tininess = unit_.tininess};
   }
 
   Tap round_result(const std::string& name, Tap total) {

@@ -184,6 +184,8 @@ std::vector<Knob> make_knobs() {
       knob("overflow", &Unit::overflow, one_of(kOverflowNames), floating,
            "what a result beyond the largest finite value becomes"),
       knob("flush_outputs", &Unit::flush_outputs, truth, floating, "subnormal results become zero"),
+      knob("tininess", &Unit::tininess, one_of(kTininessNames), floating,
+           "a result is judged subnormal on the grid, or before or after rounding"),
       knob("signed_zero", &Unit::signed_zero, truth, floating,
            "zero results have IEEE 754's sign; otherwise they are +0"),
       nan_knob(floating),

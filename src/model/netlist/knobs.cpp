@@ -109,16 +109,23 @@ void require_effect(const Unit& unit, std::span<const Setting> settings) {
 BlockScale parse_scale(std::string_view text, std::span<const Format> custom) {
   constexpr std::uint64_t kLongestScaleBlock = 1 << 20;
   const auto parts = split(text, '/');
-  const std::uint64_t lanes = parts.size() == 2 ? parse_unsigned(parts[1]).value_or(0) : 0;
-  if (lanes < 1 || lanes > kLongestScaleBlock) {
+  const std::uint64_t lanes = parts.size() >= 2 ? parse_unsigned(parts[1]).value_or(0) : 0;
+  const std::string only = parts.size() == 3 ? lower_case(parts[2]) : "";
+  const Scaled operands = only == "a"   ? Scaled::kOnlyA
+                          : only == "b" ? Scaled::kOnlyB
+                                        : Scaled::kBoth;
+  if (lanes < 1 || lanes > kLongestScaleBlock || (parts.size() > 2 && operands == Scaled::kBoth)) {
     throw Error(quoted_text(text), " is not FORMAT/LANES, such as ue8m0/32, with 1 to ",
-                kLongestScaleBlock, " lanes");
+                kLongestScaleBlock, " lanes, and /a or /b after it to scale one operand");
   }
-  return {format_named(parts[0], custom), static_cast<int>(lanes)};
+  return {format_named(parts[0], custom), static_cast<int>(lanes), operands};
 }
 
 std::string scale_text(const BlockScale& scale) {
-  return concat(scale.format.name, "/", scale.lanes);
+  return concat(scale.format.name, "/", scale.lanes,
+                !scale.scales_b()   ? "/a"
+                : !scale.scales_a() ? "/b"
+                                    : "");
 }
 
 }  // namespace mmalab

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "model/blocks/encode.h"
 #include "model/blocks/multiply.h"
 #include "model/blocks/round.h"
+#include "model/blocks/running_sum.h"
 #include "model/netlist/unit.h"
 
 namespace mmalab {
@@ -30,7 +32,9 @@ struct Tap {
 //   Aligner     input i, and the exponents of all
 //   Adder       all inputs (it has one lane)
 //   Rounder     input i
-using Block = std::variant<Decoder, Multiplier, Aligner, Adder, Rounder>;
+//   RunningSum  its input, if it has one, or the block before (it has one lane)
+// An adder's inputs all come from one aligner, and only adders read an aligner.
+using Block = std::variant<Decoder, Multiplier, Aligner, Adder, Rounder, RunningSum>;
 
 struct Node {
   std::string name;  // an identifier, the same in explain, waveforms and SystemVerilog
@@ -38,6 +42,8 @@ struct Node {
   std::vector<Tap> inputs;
   int lanes = 0;
   WireType type;  // of every output lane
+
+  bool operator==(const Node&) const = default;
 };
 
 struct Netlist {
@@ -45,7 +51,11 @@ struct Netlist {
   Tap result;
   Encoder encoder;  // turns `result` into d; its name is "encode"
   int random_inputs = 0;
-  int random_bits = 0;  // of each
+  int random_bits = 0;         // of each
+  std::vector<Tap> watched;    // what the encoder's NaN rules read, rule after rule
+  std::optional<Tap> carried;  // what the one RunningSum, if there is one, gives in the next block
+
+  bool operator==(const Netlist&) const = default;
 
   const WireType& type_of(Tap tap) const { return nodes[tap.node].type; }
   // The decoder of a port, or null if the netlist has no such port.
@@ -63,6 +73,9 @@ Netlist expand(const Unit& unit);
 struct BlockInputs {
   std::array<std::vector<Code>, kPorts> ports;
   std::vector<std::uint64_t> random;
+  // The carried term of the block before, for a netlist that has one; nothing in an instruction's
+  // first block. c stays the same through all the blocks of such an instruction.
+  std::optional<Term<Wide>> running;
 
   std::vector<Code>& operator[](Port port) { return ports[static_cast<int>(port)]; }
   const std::vector<Code>& operator[](Port port) const { return ports[static_cast<int>(port)]; }

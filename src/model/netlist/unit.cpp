@@ -30,9 +30,15 @@ void validate_formats(const Unit& unit) {
   }
   require(unit.acc.is_signed, "the accumulator must be a signed format, and ", unit.acc.name,
           " is not");
-  require(unit.acc.is_integer() == (unit.wiring == Wiring::kInteger), "acc = ", unit.acc.name,
-          " does not go with the ", name_in(kWiringNames, unit.wiring),
-          " wiring: an integer accumulator and the integer wiring need each other");
+  require(
+      unit.wiring == Wiring::kGraph || unit.acc.is_integer() == (unit.wiring == Wiring::kInteger),
+      "acc = ", unit.acc.name, " does not go with the ", name_in(kWiringNames, unit.wiring),
+      " wiring: an integer accumulator and the integer wiring need each other");
+  require(unit.wiring != Wiring::kInteger ||
+              std::max(unit.a.frac_bits + unit.b.frac_bits, unit.c_format().frac_bits) <=
+                  unit.acc.frac_bits,
+          "the integer wiring does not round, and acc = ", unit.acc.name,
+          " has fewer fraction bits than a product or c");
   if (unit.nan_style == NanStyle::kCode) {
     require(low_bits(unit.nan_code, unit.acc.bits()) == unit.nan_code, "nan is wider than ",
             unit.acc.name);
@@ -70,8 +76,8 @@ void validate_scales(const Unit& unit) {
 }  // namespace
 
 Code Unit::nan() const {
-  if (acc.is_integer()) return 0;
   if (nan_style == NanStyle::kCode) return nan_code;
+  if (acc.is_integer()) return 0;
   if (nan_style == NanStyle::kAllOnes && acc.nan_codes == NanCodes::kIeee) {
     return acc.code_of(false, low_bits(~Code{0}, acc.magnitude_bits()));
   }

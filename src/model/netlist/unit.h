@@ -7,11 +7,12 @@
 
 #include "model/formats/format.h"
 #include "model/formats/rounding.h"
+#include "model/netlist/graph.h"
 
 namespace mmalab {
 
-enum class Wiring { kFused, kSplit, kExact, kPairwise, kGrouped, kScaled4, kInteger };
-inline constexpr std::array<Named<Wiring>, 7> kWiringNames{{
+enum class Wiring { kFused, kSplit, kExact, kPairwise, kGrouped, kScaled4, kInteger, kGraph };
+inline constexpr std::array<Named<Wiring>, 8> kWiringNames{{
     {"fused", Wiring::kFused},
     {"split", Wiring::kSplit},
     {"exact", Wiring::kExact},
@@ -19,19 +20,29 @@ inline constexpr std::array<Named<Wiring>, 7> kWiringNames{{
     {"grouped", Wiring::kGrouped},
     {"scaled4", Wiring::kScaled4},
     {"integer", Wiring::kInteger},
+    {"graph", Wiring::kGraph},
 }};
+
+// The first so many wirings are described by knobs alone.
+inline constexpr std::size_t kKnobWirings = 7;
 
 enum class CPlace { kWithProducts, kAfterProducts };
 
 // Which NaN a unit gives: one that follows the accumulator's format, or a given code.
 enum class NanStyle { kQuiet, kAllOnes, kNegativeQuiet, kCode };
 
-// One scale for a and one for b, for each `lanes` consecutive products.
+enum class Scaled { kBoth, kOnlyA, kOnlyB };
+
+// One scale for a and one for b, or for just one of them, for each `lanes` consecutive products.
 struct BlockScale {
   Format format;
   int lanes = 0;
+  Scaled operands = Scaled::kBoth;
 
   bool operator==(const BlockScale&) const = default;
+
+  bool scales_a() const { return operands != Scaled::kOnlyB; }
+  bool scales_b() const { return operands != Scaled::kOnlyA; }
 };
 
 inline constexpr int kMostLanes = 128;
@@ -85,6 +96,8 @@ struct Unit {
   int random_bits = 16;
   std::uint64_t seed = 0;
   bool saturate = false;
+  Tininess tininess = Tininess::kOnGrid;
+  Graph graph;  // of the graph wiring, whose blocks take their defaults from the knobs above
 
   bool operator==(const Unit&) const = default;
 

@@ -75,6 +75,7 @@ Cell decoder_cell(const Decoder& block) {
       number("Bias", format.bias),          truth("HasInfinity", format.has_infinity),
       nan_codes(format.nan_codes),          truth("HasZero", format.has_zero),
       truth("Flush", block.flush),          number("ExpBits", exponent_bits(type))};
+  if (format.unused_bits > 0) cell.parameters.push_back(number("UnusedBits", format.unused_bits));
   return cell;
 }
 

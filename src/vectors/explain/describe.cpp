@@ -46,6 +46,10 @@ std::string summary_of(const Rounder& block) {
                 block.flush ? ", subnormals flushed" : "");
 }
 
+std::string summary_of(const RunningSum& block) {
+  return concat("stays between blocks", block.start ? "" : ", starts at +0");
+}
+
 }  // namespace
 
 std::string rounding_words(Rounding mode) {

@@ -40,7 +40,7 @@ void account_for(const BlockTrace& trace, const Unit& unit, const Dot& dot, Outc
 Real exact_product(const Unit& unit, const Dot& dot, std::size_t k) {
   Real product = Real(unit.a, dot.a[k]) * Real(unit.b, dot.b[k]);
   if (!unit.scale) return product;
-  const auto& [format, lanes] = *unit.scale;
+  const auto& [format, lanes, operands] = *unit.scale;
   return product * Real(format, dot.scale_a[k / lanes]) * Real(format, dot.scale_b[k / lanes]);
 }
 
