@@ -19,7 +19,7 @@ install(FILES "${CMAKE_CURRENT_BINARY_DIR}/mmalabConfig.cmake"
   "${CMAKE_CURRENT_BINARY_DIR}/mmalabConfigVersion.cmake" DESTINATION "${package}")
 
 # The program has the designs and the RTL built in; these copies are for reading and reuse.
-foreach(folder datapaths examples rtl_models studies vectors)
+foreach(folder datapaths examples kernels rtl_models studies vectors)
   install(DIRECTORY "${mmalab_SOURCE_DIR}/${folder}" DESTINATION share/mmalab OPTIONAL)
 endforeach()
 install(DIRECTORY "${mmalab_SOURCE_DIR}/docs" DESTINATION share/doc/mmalab)

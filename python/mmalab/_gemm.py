@@ -23,7 +23,10 @@ class ConversionWarning(UserWarning):
 class ScheduleOptions(TypedDict, total=False):
     """What the kernel does around the unit; docs/schedules.md has each setting."""
 
+    kernel: str | None
+    steps: str | None
     promote: int | None
+    promotion: str | None
     factor_block: int
     split_k: int
     split_align: int | None
@@ -50,6 +53,7 @@ class GemmOptions(ScheduleOptions, total=False):
     scale: str | None
     knobs: Mapping[str, KnobValue]
 
+    bias: ArrayLike | None
     scale_a: ArrayLike | None
     scale_b: ArrayLike | None
     factor_a: ArrayLike | None
@@ -76,7 +80,7 @@ class Request:
         given: Mapping[str, Any] = {**options, "c": c}
         others = [
             None if given.get(name) is None else to_core(given[name], name)
-            for name in ("c", "scale_a", "scale_b", "factor_a", "factor_b")
+            for name in ("c", "scale_a", "scale_b", "factor_a", "factor_b", "bias")
         ]
         rule = cast_rule(
             options.get("input_rounding"),
@@ -102,7 +106,7 @@ class Request:
 
     def unit(self, arch: Arch | Unit) -> _core.Unit:
         if not isinstance(arch, Unit):
-            return _core.select_unit(os.fspath(arch), self.query, self.operands)
+            return _core.select_unit(os.fspath(arch), self.query, self.operands, self.schedule)
         if any(self.options.get(name) for name in ("instr", "inputs", "acc", "scale")):
             raise Error("a Unit has its instr, inputs, acc and scale already; use Unit.replace()")
         return arch._core.changed(settings_of(self.options.get("knobs", {})))

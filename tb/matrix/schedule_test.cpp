@@ -328,7 +328,7 @@ TEST(Schedule, RefusesWhatMakesNoSense) {
   factored.factor_a = moderate_matrix(3, 2, format_named("fp32"), 1);
   const std::vector<std::tuple<GemmProblem, const char*, const char*>> cases{
       {plain, "promote", "NAME=VALUE"},
-      {plain, "promotion=4", "no setting"},
+      {plain, "promoted=4", "no setting"},
       {plain, "promote=0", "from 1 to"},
       {plain, "promote=4,promote=8", "given twice"},
       {plain, "alpha=nan", "not a finite"},

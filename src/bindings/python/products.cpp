@@ -14,7 +14,8 @@ Operands make_operands(const Array& a, const Array& b, const std::vector<MaybeAr
           .scale_b = others.at(2),
           .factor_a = others.at(3),
           .factor_b = others.at(4),
-          .rule = rule};
+          .rule = rule,
+          .bias = others.at(5)};
 }
 
 // Each row of A with the same row of B, as a batch of 1 x 1 products.
@@ -28,9 +29,10 @@ Operands as_dots(Operands operands) {
        {&operands.scale_a, &operands.scale_b, &operands.factor_a, &operands.factor_b}) {
     if (*other) as_row(**other);
   }
-  if (operands.c) {
-    const std::size_t axes = operands.c->shape.size();
-    operands.c = with_axis(with_axis(*operands.c, axes), axes);
+  for (auto* addend : {&operands.c, &operands.bias}) {
+    if (!*addend) continue;
+    const std::size_t axes = (*addend)->shape.size();
+    *addend = with_axis(with_axis(**addend, axes), axes);
   }
   operands.transpose_b = true;
   return operands;

@@ -1,4 +1,5 @@
 #include "bindings/python/bindings.h"
+#include "matrix/kernels/kernels.h"
 #include "model/blocks/value.h"
 #include "model/designs/catalog.h"
 #include "model/designs/design_file.h"
@@ -21,10 +22,13 @@ UnitQuery make_query(const std::string& instr, const std::string& inputs, const 
   return query;
 }
 
-DesignUnit select_in(const std::string& arch, const UnitQuery& query, const Operands* operands) {
+DesignUnit select_in(const std::string& arch, const UnitQuery& query, const Operands* operands,
+                     const std::string& schedule) {
   auto design = std::make_shared<const Design>(load_design(arch));
-  return {design, operands != nullptr ? unit_for_operands(*design, query, *operands)
-                                      : select_unit(*design, query)};
+  return {design,
+          operands != nullptr
+              ? unit_for_operands(*design, query_for_kernel(*design, query, schedule), *operands)
+              : select_unit(*design, query)};
 }
 
 std::vector<DesignUnit> units_in(const std::string& arch) {
@@ -139,7 +143,7 @@ void bind_units(nb::module_& module) {
       .def("same_as",
            [](const DesignUnit& x, const DesignUnit& y) { return x.named.unit == y.named.unit; });
   module.def("select_unit", &select_in, nb::arg("arch"), nb::arg("query"),
-             nb::arg("operands").none());
+             nb::arg("operands").none(), nb::arg("schedule") = "");
   module.def("units", &units_in);
   module.def("gpus", [] { return names_in(builtin_gpus()); });
 }

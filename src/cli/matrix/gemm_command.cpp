@@ -76,7 +76,7 @@ void note_lost_words(const EmulationMethod& method, const Unit& unit) {
 int write_emulated_product(const EmulationMethod& method, const Design& design,
                            const Schedule& schedule, const GemmCommandOptions& options,
                            MatrixOutput& output) {
-  const NamedUnit named = unit_for_emulation(design, options.product.unit.request().query, method);
+  const NamedUnit named = unit_for_emulation(design, options.product.query_for(design), method);
   note_lost_words(method, named.unit);
   const Operands operands = options.product.read_operands();
   require_writable(product_shape(operands), emulated_format(operands, schedule), options.codes,
@@ -110,7 +110,7 @@ int run_gemm(const GemmCommandOptions& options, bool has_block) {
   // The files' own arrays are freed once they are converted.
   const Product product = [&] {
     const Operands operands = options.product.read_operands();
-    named = unit_for_operands(design, options.product.unit.request().query, operands);
+    named = unit_for_operands(design, options.product.query_for(design), operands);
     return Product(operands, named.unit, schedule);
   }();
   print_conversions(product);
@@ -151,6 +151,8 @@ Action define_gemm(Command& command) {
       "mmalab gemm x.npy model.safetensors:up.weight --transpose-b --arch b200 "
       "--in e2m1 --scale ue4m3/16 -o y.npy",
       "A linear layer, quantised to NVFP4");
+  command.example("mmalab gemm A.npy B.npy --arch a100 --kernel cutlass2 --split-k 3 -o D.npy",
+                  "A library's order of K");
   command.example("mmalab gemm A.npy B.npy --arch a100 --in tf32 --words 2 -o D.npy", "3xTF32");
   command.example("mmalab gemm A.npy B.npy --arch h100 --ozaki 14 -o D.npy",
                   "An fp64 product on the int8 unit");

@@ -4,6 +4,7 @@
 
 #include "matrix/files/matrix_file.h"
 #include "matrix/files/text_number.h"
+#include "matrix/kernels/kernels.h"
 #include "support/input_guard.h"
 
 namespace mmalab {
@@ -39,6 +40,7 @@ void ProductOptions::add_to(Command& command) {
   command.option("B", b, "K x N").required();
   command.option("C", c, "M x N, or a row or a column to repeat");
   unit.add_to(command);
+  command.option("--bias", bias, "Added in the epilogue, beside C").value_name("FILE");
   command.flag("--transpose-a", transpose_a, "The file A is K x M");
   command.flag("--transpose-b", transpose_b, "The file B is N x K, as a linear layer's weights");
   command.flag("--packed", packed,
@@ -60,6 +62,10 @@ void ProductOptions::add_to(Command& command) {
   command.flag("--flush", flush, "Subnormals in A and B become zeros");
   command.option("--round-seed", round_seed, "The seed of a stochastic --round");
 
+  command
+      .option("--kernel", schedule_options["kernel"],
+              "A library's schedule, from `mmalab list --kernels`; other settings change it")
+      .value_name("NAME[:P=V]");
   command.option("--schedule", schedule, "The settings below at once: promote=128,out=bf16")
       .value_name("TEXT");
   for (const ScheduleSetting& setting : schedule_settings()) {
@@ -87,7 +93,8 @@ Operands ProductOptions::read_operands() const {
                     read_factor(factor_b),
                     transpose_a,
                     transpose_b,
-                    rule};
+                    rule,
+                    read_if_given(bias)};
   if (!packed) return operands;
   if (operands.a.format && operands.b.format) throw Error("--packed: neither A nor B holds uint8");
   for (Array* array : {&operands.a, &operands.b}) {
@@ -100,13 +107,17 @@ std::string ProductOptions::whole_schedule() const {
   std::vector<std::string> parts;
   if (!schedule.empty() && schedule != "default") parts.push_back(schedule);
   for (const auto& [name, value] : schedule_options) {
-    if (value.find(',') != std::string::npos) {
+    if (value.find(',') < value.find('(')) {
       throw Error(name, ": ", quoted_text(value),
                   " is not one value; a number takes a decimal point");
     }
     if (!value.empty()) parts.push_back(concat(name, "=", value));
   }
   return join(parts, ",");
+}
+
+UnitQuery ProductOptions::query_for(const Design& design) const {
+  return query_for_kernel(design, unit.request().query, whole_schedule());
 }
 
 std::string ProductOptions::operand_arguments() const {
@@ -119,6 +130,7 @@ std::string ProductOptions::operand_arguments() const {
     if (!value.empty())
       words.push_back(concat(name, value[0] == '-' ? "=" : " ", shell_word(value)));
   };
+  add("--bias", bias);
   add("--scale-a", scale_a);
   add("--scale-b", scale_b);
   add("--factor-a", factor_a);

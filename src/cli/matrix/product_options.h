@@ -13,6 +13,7 @@ struct ProductOptions {
   std::string a;
   std::string b;
   std::string c;
+  std::string bias;
   std::string scale_a;
   std::string scale_b;
   std::string factor_a;
@@ -36,6 +37,8 @@ struct ProductOptions {
   Operands read_operands() const;
   // --schedule and the single options together, as parse_schedule() reads them.
   std::string whole_schedule() const;
+  // The unit options, with the instruction that the kernel runs on.
+  UnitQuery query_for(const Design& design) const;
   // The words after `mmalab gemm` that give the same operands.
   std::string operand_arguments() const;
   GemmOptions gemm_options(ProgressLine& line, const std::string& activity) const;

@@ -32,10 +32,12 @@ int run_verify(const VerifyCommandOptions& options) {
       .gemm = options.product.gemm_options(progress, is_search ? "searching" : "checking")};
   if (options.sample > 0) check.sample = options.sample;
   const SearchResult result =
-      is_search ? search(operands, claimed, space, check)
-                : check_one(operands, claimed, space.designs.front(),
-                            unit_for_operands(space.designs.front(), space.query, operands),
-                            space.schedule, check);
+      is_search
+          ? search(operands, claimed, space, check)
+          : check_one(operands, claimed, space.designs.front(),
+                      unit_for_operands(space.designs.front(),
+                                        options.product.query_for(space.designs.front()), operands),
+                      space.schedule, check);
   progress.clear();
 
   print_conversions((result.matches.empty() ? result.closest : result.matches).front().product);

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/json_output.h"
+#include "cli/matrix/kernel_list.h"
 #include "model/designs/catalog.h"
 #include "model/netlist/knobs.h"
 #include "support/layout.h"
@@ -121,6 +122,7 @@ int run_list(const std::string& arch, bool json) {
     Json report{{"designs", Json::array()}, {"examples", Json::array()}};
     for (const Design& design : designs) report["designs"].push_back(design_json(design));
     for (const Design& design : examples) report["examples"].push_back(design_json(design));
+    if (arch.empty()) report["kernels"] = kernels_json();
     print_out(json_text(report));
     return kExitSame;
   }
@@ -131,7 +133,7 @@ int run_list(const std::string& arch, bool json) {
   for (const Design& design : examples) rows.push_back({design.name, design.description});
   print_out(concat(listing.text(),
                    rows.empty() ? "" : "\nExample designs, which --arch takes too:\n",
-                   columns_text({}, rows, "l")));
+                   columns_text({}, rows, "l"), arch.empty() ? "\n" + kernel_summary() : ""));
   return kExitSame;
 }
 
@@ -154,12 +156,21 @@ Action define_list(Command& command) {
   const Option only =
       command.option("ARCH,--arch", *arch, "Only this GPU or design file").value_name("NAME|FILE");
   const Option as_json = command.flag("--json", *json, "Print one JSON object");
+  auto kernels = std::make_shared<bool>();
+  const Option only_kernels =
+      command.flag("--kernels", *kernels, "The kernels that --kernel takes, with their schedules")
+          .excludes(only);
   command.flag("--names", *names, "Print only the names that --arch takes")
+      .excludes(only_kernels)
       .excludes(only)
       .excludes(as_json);
   command.example("mmalab list", "Every GPU, its units, and how well each is known");
   command.example("mmalab list h100", "One GPU; the first unit that fits a request serves it");
-  return [arch, json, names] { return *names ? print_names() : run_list(*arch, *json); };
+  return [arch, json, names, kernels] {
+    if (!*kernels) return *names ? print_names() : run_list(*arch, *json);
+    print_out(*json ? json_text({{"kernels", kernels_json()}}) : kernel_details());
+    return kExitSame;
+  };
 }
 
 }  // namespace mmalab

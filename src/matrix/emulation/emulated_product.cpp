@@ -12,6 +12,7 @@ void require_plain_values(const Operands& operands) {
   if (operands.scale_a || operands.scale_b || operands.factor_a || operands.factor_b) {
     throw Error("an emulated product chooses its own scaling, and takes no scales or factors");
   }
+  if (operands.bias) throw Error("an emulated product takes no bias; give it as C");
   if (operands.rule != CastRule{.rounding = operands.rule.rounding}) {
     throw Error("an emulated product takes its operands as they are; of the input options, only ",
                 "a rounding mode for the split into words applies");
@@ -27,7 +28,8 @@ void require_plain_values(const Operands& operands) {
 Schedule inner_schedule(Schedule schedule) {
   const Schedule usual;
   if (schedule.c_order != usual.c_order || schedule.epilogue != usual.epilogue ||
-      schedule.out_rounding != usual.out_rounding || schedule.out_overflow != usual.out_overflow) {
+      schedule.epilogue_formula || schedule.out_rounding != usual.out_rounding ||
+      schedule.out_overflow != usual.out_overflow) {
     throw Error("c_order, epilogue, out_rounding and out_overflow do not apply to an emulated ",
                 "product");
   }

@@ -30,6 +30,8 @@ struct GemmProblem {
   // product number n the first position n * M * N.
   std::uint64_t first_position = 0;
 
+  std::optional<Matrix> bias;  // M x N, in fp64; the epilogue adds it
+
   const Format& d_format() const { return schedule.out ? *schedule.out : unit.acc; }
 };
 
@@ -60,11 +62,12 @@ std::vector<Code> gemm_elements(const GemmProblem& problem, std::span<const Elem
 
 // One step on the way to an element.
 struct ScheduleStep {
-  std::string name;        // chain, promote, store, reduce, epilogue or cast
+  std::string name;        // chain, read, promote, store, reduce, epilogue or cast
   std::string text;        // what it does, such as "k = 0..127 on the unit"
   std::optional<Dot> dot;  // of a chain: what the unit is given
   Format format;
   Code result = 0;
+  std::size_t chain = 0;  // a chain's number, which counts through the splits in the order of K
 };
 
 // Every step of one element, computed by `ref`. The last one's result is the element. With the

@@ -1,6 +1,8 @@
 #include "matrix/gemm/patch_runner.h"
 
-#include <bit>
+#include <algorithm>
+#include <array>
+#include <cstring>
 
 #include "support/float_environment.h"
 
@@ -19,32 +21,111 @@ void point_at(Lines& lines, const Matrix& matrix, const std::vector<std::size_t>
   }
 }
 
+template <std::size_t kBytes>
+void copy_walk(const Lines& lines, std::span<const std::size_t> ks, std::size_t run,
+               std::byte* to) {
+  for (std::size_t i = 0; i < ks.size(); i += run, to += kBytes * lines.starts.size()) {
+    if (ks[i] == kZeroProduct) continue;
+    const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(ks[i] / run) * lines.stride;
+    for (std::size_t line = 0; line < lines.starts.size(); ++line) {
+      std::memcpy(to + line * kBytes, lines.starts[line] + offset, kBytes);
+    }
+  }
+}
+
+// Points whole lines at a copy in the order of `ks`. A code serves `run` values of k.
+void rearrange(Lines& lines, std::span<const std::size_t> ks, std::size_t run,
+               std::vector<std::byte>& copy) {
+  const std::size_t stride = lines.starts.size() * lines.bytes;
+  copy.assign((ks.size() + run - 1) / run * stride, std::byte{0});
+  if (lines.bytes == 1) copy_walk<1>(lines, ks, run, copy.data());
+  if (lines.bytes == 2) copy_walk<2>(lines, ks, run, copy.data());
+  if (lines.bytes == 4) copy_walk<4>(lines, ks, run, copy.data());
+  if (lines.bytes == 8) copy_walk<8>(lines, ks, run, copy.data());
+  lines.stride = static_cast<std::ptrdiff_t>(stride);
+  for (std::size_t line = 0; line < lines.starts.size(); ++line) {
+    lines.starts[line] = &copy[line * lines.bytes];
+  }
+}
+
 }  // namespace
 
 Codes PatchRunner::run(const Patch& patch) {
   const DefaultFloatEnvironment environment;
   patch_ = &patch;
-  if (plan_.is_one_chain) return chain(plan_.splits.front().front());
-  const Schedule& schedule = problem_.schedule;
-  const bool is_tree = schedule.split_order == SplitOrder::kTree && plan_.splits.size() > 1;
-  Codes d = epilogue(plan_.splits.empty() ? Codes(patch.size())
-                     : is_tree            ? sum_as_tree(0, plan_.splits.size())
-                                          : sum_in_order());
-  cast_codes(plan_, d, plan_.working, problem_.d_format(), schedule.out_rounding,
-             schedule.out_overflow);
+  if (plan_.is_one_chain) return chain(plan_.chains.front());
+  for (const Operation& operation : plan_.operations) {
+    if (operation.kind == Operation::Kind::kSave) {
+      registers_[operation.index] = pop();
+    } else {
+      stack_.push_back(result_of(operation));
+    }
+  }
+  Codes d = pop();
+  cast_codes(plan_, d, plan_.working, problem_.d_format(), problem_.schedule.out_rounding,
+             problem_.schedule.out_overflow);
   return d;
+}
+
+Codes PatchRunner::result_of(const Operation& operation) {
+  using enum Operation::Kind;
+  const Schedule& schedule = problem_.schedule;
+  switch (operation.kind) {
+    case kChain:
+      return in_working(chain(plan_.chains[operation.index]), problem_.unit.acc);
+    case kZero:
+      return Codes(patch_->size());
+    case kC:
+      return in_working(of_elements(&GemmPlan::c_at), problem_.unit.c_format());
+    case kBias:
+      return in_working(of_elements(&GemmPlan::bias_at), format_named("fp64"));
+    case kAlpha:
+    case kBeta:
+      return Codes(patch_->size(), operation.kind == kAlpha ? plan_.alpha : plan_.beta);
+    case kFactorA:
+    case kFactorB:
+      return factors(operation.kind == kFactorB, operation.index);
+    case kCopy:
+      return registers_[operation.index];
+    case kTake:
+      return std::move(registers_[operation.index]);
+    case kRound:
+      return stored(pop(), plan_.formats[operation.index], Rounding::kNearestEven,
+                    Overflow::kSatNone);
+    case kRoundAsD:
+      return stored(pop(), problem_.d_format(), schedule.out_rounding, schedule.out_overflow);
+    default:
+      break;
+  }
+  Codes result = pop();
+  const Codes other = pop();
+  if (operation.kind == kAdd) add_to(plan_, result, other);
+  if (operation.kind == kMultiply) multiply_by(plan_, result, other);
+  if (operation.kind == kFma) add_product_to(plan_, result, pop(), other);
+  return result;
 }
 
 Codes PatchRunner::chain(DepthRange range) {
   const Patch& patch = *patch_;
   batch_.paired = patch.paired;
   batch_.depth = range.count;
-  point_at(batch_.a.codes, problem_.a, patch.rows, range.first);
-  point_at(batch_.b.codes, problem_.b.transposed(), patch.cols, range.first);
+  const auto ks = plan_.walk.empty() ? std::span<const std::size_t>()
+                                     : std::span(plan_.walk).subspan(range.first, range.count);
+  const std::size_t first = plan_.k_at(range.first);
+  const bool is_in_order =
+      first != kZeroProduct && std::ranges::adjacent_find(ks, [](std::size_t k, std::size_t next) {
+                                 return next != k + 1;
+                               }) == ks.end();
+  auto copy = copies_.begin();
+  const auto load = [&](Lines& lines, const Matrix& matrix, const auto& rows, std::size_t run) {
+    point_at(lines, matrix, rows, is_in_order ? first / run : 0);
+    if (!is_in_order) rearrange(lines, ks, run, *copy++);
+  };
+  load(batch_.a.codes, problem_.a, patch.rows, 1);
+  load(batch_.b.codes, problem_.b.transposed(), patch.cols, 1);
   if (problem_.unit.scale && problem_.scale_a && problem_.scale_b) {
-    const std::size_t first = range.first / problem_.unit.scale->lanes;
-    point_at(batch_.a.scales, *problem_.scale_a, patch.rows, first);
-    point_at(batch_.b.scales, problem_.scale_b->transposed(), patch.cols, first);
+    load(batch_.a.scales, *problem_.scale_a, patch.rows, problem_.unit.scale->lanes);
+    load(batch_.b.scales, problem_.scale_b->transposed(), patch.cols, problem_.unit.scale->lanes);
   }
   if (chains_.needs_positions()) {
     batch_.positions.resize(patch.size());
@@ -52,108 +133,47 @@ Codes PatchRunner::chain(DepthRange range) {
       batch_.positions[index] = plan_.position_of({patch.rows[i], patch.cols[j]}, range.first);
     });
   }
-  Codes sums = plan_.c_entry == CEntry::kUnit && range.first == 0 ? c_codes() : Codes(patch.size());
+  const bool has_c = plan_.c_entry == CEntry::kUnit && range.first == plan_.c_place;
+  Codes sums = has_c ? of_elements(&GemmPlan::c_at) : Codes(patch.size());
   chains_.run(batch_, sums, tick_);
   return sums;
 }
 
-Codes PatchRunner::split_sum(std::size_t split) {
-  Codes sum;
-  if (plan_.promotes) {
-    sum = plan_.c_entry == CEntry::kPromotedSum && split == 0 ? working_c() : Codes(patch_->size());
+Codes PatchRunner::factors(bool of_b, std::size_t k) const {
+  Codes of_lines;
+  for (const std::size_t line : of_b ? patch_->cols : patch_->rows) {
+    of_lines.push_back(of_b ? plan_.factor_b(line, k) : plan_.factor_a(line, k));
   }
-  for (const DepthRange range : plan_.splits[split]) {
-    Codes part = chain(range);
-    cast_codes(plan_, part, problem_.unit.acc, plan_.working);
-    if (plan_.has_factors) {
-      add_product_to(plan_, sum, factors(range.first), part);
-    } else if (plan_.promotes) {
-      add_to(plan_, sum, part);
-    } else {
-      sum = std::move(part);
-    }
-  }
-  store_as(problem_.schedule.partial, sum);
-  return sum;
-}
-
-Codes PatchRunner::factors(std::size_t k) const {
-  Codes of_rows;
-  Codes of_cols;
-  for (const std::size_t row : patch_->rows) of_rows.push_back(plan_.factor_a(row, k));
-  for (const std::size_t col : patch_->cols) of_cols.push_back(plan_.factor_b(col, k));
-  const Format fp32 = format_named("fp32");
-  cast_codes(plan_, of_rows, fp32, plan_.working);
-  cast_codes(plan_, of_cols, fp32, plan_.working);
-  Codes product(patch_->size());
-  Codes other(patch_->size());
+  cast_codes(plan_, of_lines, format_named("fp32"), plan_.working);
+  Codes codes(patch_->size());
   patch_->for_each([&](std::size_t index, std::size_t i, std::size_t j) {
-    product[index] = of_rows[i];
-    other[index] = of_cols[j];
+    codes[index] = of_lines[of_b ? j : i];
   });
-  multiply_by(plan_, product, other);
-  return product;
+  return codes;
 }
 
-Codes PatchRunner::sum_in_order() {
-  const std::size_t count = plan_.splits.size();
-  const bool descends = problem_.schedule.split_order == SplitOrder::kDescending;
-  Codes sum;
-  for (std::size_t i = 0; i < count; ++i) {
-    Codes part = split_sum(descends ? count - 1 - i : i);
-    if (i > 0) add_to(plan_, part, sum);
-    sum = std::move(part);
-    store_as(problem_.schedule.reduce, sum);
-  }
-  return sum;
-}
-
-// Pairing neighbours level by level leaves a full tree on the left.
-Codes PatchRunner::sum_as_tree(std::size_t first, std::size_t count) {
-  if (count == 1) return split_sum(first);
-  const std::size_t left = std::bit_floor(count - 1);
-  Codes sum = sum_as_tree(first, left);
-  add_to(plan_, sum, sum_as_tree(first + left, count - left));
-  store_as(problem_.schedule.reduce, sum);
-  return sum;
-}
-
-Codes PatchRunner::epilogue(Codes sum) const {
-  if (!plan_.has_epilogue) return sum;
-  const Codes alpha(sum.size(), plan_.alpha);
-  if (plan_.c_entry != CEntry::kEpilogue) {
-    multiply_by(plan_, sum, alpha);
-    return sum;
-  }
-  Codes d = working_c();
-  multiply_by(plan_, d, Codes(d.size(), plan_.beta));
-  if (problem_.schedule.epilogue == Epilogue::kFma) {
-    add_product_to(plan_, d, alpha, sum);
-  } else {
-    multiply_by(plan_, sum, alpha);
-    add_to(plan_, d, sum);
-  }
-  return d;
-}
-
-void PatchRunner::store_as(const std::optional<Format>& format, Codes& sum) const {
-  if (!format) return;
-  cast_codes(plan_, sum, plan_.working, *format);
-  cast_codes(plan_, sum, *format, plan_.working);
-}
-
-Codes PatchRunner::c_codes() const {
-  Codes c(patch_->size());
+Codes PatchRunner::of_elements(Code (GemmPlan::*code_at)(Element) const) const {
+  Codes codes(patch_->size());
   patch_->for_each([&](std::size_t index, std::size_t i, std::size_t j) {
-    c[index] = plan_.c_at({patch_->rows[i], patch_->cols[j]});
+    codes[index] = (plan_.*code_at)({patch_->rows[i], patch_->cols[j]});
   });
-  return c;
+  return codes;
 }
 
-Codes PatchRunner::working_c() const {
-  Codes c = c_codes();
-  cast_codes(plan_, c, problem_.unit.c_format(), plan_.working);
-  return c;
+Codes PatchRunner::in_working(Codes codes, const Format& format) const {
+  cast_codes(plan_, codes, format, plan_.working);
+  return codes;
+}
+
+Codes PatchRunner::stored(Codes sum, const Format& format, Rounding mode, Overflow overflow) const {
+  cast_codes(plan_, sum, plan_.working, format, mode, overflow);
+  return in_working(std::move(sum), format);
+}
+
+Codes PatchRunner::pop() {
+  Codes top = std::move(stack_.back());
+  stack_.pop_back();
+  return top;
 }
 
 }  // namespace mmalab

@@ -1,6 +1,8 @@
 // Runs a schedule on many elements at once. trace.cpp is its definition, for one.
 #pragma once
 
+#include <array>
+
 #include "fast/chain_runner.h"
 #include "matrix/gemm/working_arithmetic.h"
 
@@ -35,15 +37,13 @@ class PatchRunner {
   Codes run(const Patch& patch);
 
  private:
+  Codes result_of(const Operation& operation);
   Codes chain(DepthRange range);
-  Codes split_sum(std::size_t split);
-  Codes factors(std::size_t k) const;
-  Codes sum_in_order();
-  Codes sum_as_tree(std::size_t first, std::size_t count);
-  Codes epilogue(Codes sum) const;
-  void store_as(const std::optional<Format>& format, Codes& sum) const;
-  Codes c_codes() const;
-  Codes working_c() const;
+  Codes factors(bool of_b, std::size_t k) const;
+  Codes of_elements(Code (GemmPlan::*code_at)(Element) const) const;
+  Codes in_working(Codes codes, const Format& format) const;
+  Codes stored(Codes sum, const Format& format, Rounding mode, Overflow overflow) const;
+  Codes pop();
 
   const GemmPlan& plan_;
   const GemmProblem& problem_;
@@ -51,6 +51,9 @@ class PatchRunner {
   ChainRunner::Tick tick_;
   const Patch* patch_ = nullptr;
   ChainBatch batch_;
+  std::array<std::vector<std::byte>, 4> copies_;  // of the operands of a chain that is out of order
+  std::vector<Codes> stack_;
+  std::array<Codes, kProgramRegisters> registers_;
 };
 
 }  // namespace mmalab

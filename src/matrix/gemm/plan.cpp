@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "model/blocks/convert.h"
 #include "model/blocks/holds.h"
@@ -13,7 +12,6 @@ namespace mmalab {
 namespace {
 
 constexpr Code kFp32One = 0x3f800000;
-constexpr std::size_t kMostChains = std::size_t{1} << 24;
 
 std::size_t runs_in(std::size_t total, std::size_t run) {
   return total / run + (total % run != 0 ? 1 : 0);
@@ -71,19 +69,8 @@ GemmPlan::GemmPlan(const GemmProblem& given) : problem(given) {
   }
   check_shapes();
   has_factors = problem.factor_a || problem.factor_b;
-  promotes = schedule.promote || has_factors;
-  cut_depth();
-
-  if (problem.c && schedule.beta != 0) {
-    const bool is_unscaled = schedule.alpha == 1 && schedule.beta == 1;
-    if (schedule.c_order == COrder::kFirst && !is_unscaled) {
-      throw Error("c_order=first puts c into the sum, so alpha and beta must be 1");
-    }
-    const bool is_first = schedule.c_order != COrder::kLast && is_unscaled && !splits.empty();
-    c_entry = !is_first ? CEntry::kEpilogue : promotes ? CEntry::kPromotedSum : CEntry::kUnit;
-  }
-  has_epilogue = c_entry == CEntry::kEpilogue || schedule.alpha != 1;
-  is_one_chain = splits.size() == 1 && schedule.split_k == 1 && !promotes && !has_epilogue &&
+  static_cast<ScheduleProgram&>(*this) = lay_out(problem);
+  is_one_chain = operations.size() == 1 && chains.size() == 1 && schedule.split_k == 1 &&
                  problem.d_format() == problem.unit.acc &&
                  schedule.out_overflow == Schedule().out_overflow;
   choose_arithmetic();
@@ -101,6 +88,7 @@ void GemmPlan::check_shapes() const {
   require_matrix("A", problem.a, rows, depth, unit.a);
   require_matrix("B", problem.b, depth, cols, unit.b);
   if (problem.c) require_matrix("C", *problem.c, rows, cols, unit.c_format());
+  if (problem.bias) require_matrix("the bias", *problem.bias, rows, cols, format_named("fp64"));
   if (unit.scale) {
     if (!problem.scale_a || !problem.scale_b) {
       throw Error("the unit needs block scales for A and for B");
@@ -125,13 +113,16 @@ void GemmPlan::choose_arithmetic() {
   if (schedule.split_k == 1 && (schedule.partial || schedule.reduce)) {
     throw Error("partial and reduce are formats of split-K, and need split_k > 1");
   }
+  if (schedule.split_order == SplitOrder::kSerial && schedule.reduce) {
+    throw Error("split_order=serial keeps its running sum in D, so reduce does not apply");
+  }
   if (is_stochastic(schedule.out_rounding)) throw Error("out_rounding cannot be stochastic");
   if (out.is_integer()) {
     if (out != unit.acc) {
       throw Error("out=", out.name, " is an integer format, and not the accumulator's");
     }
-    if (has_factors || schedule.partial || schedule.reduce) {
-      throw Error("fp32 factors, partial and reduce need a floating-point D; set out=fp32");
+    if (has_factors || problem.bias || schedule.partial || schedule.reduce || !formats.empty()) {
+      throw Error("factors, a bias, partial and reduce need a floating-point D; set out=fp32");
     }
     working = out;
   } else {
@@ -158,48 +149,6 @@ void GemmPlan::choose_arithmetic() {
   }
   alpha = coefficient("alpha", schedule.alpha, working);
   beta = coefficient("beta", schedule.beta, working);
-}
-
-void GemmPlan::cut_depth() {
-  const Unit& unit = problem.unit;
-  const Schedule& schedule = problem.schedule;
-  const std::size_t depth = problem.a.cols();
-  const std::size_t scale_lanes = unit.scale ? unit.scale->lanes : 1;
-
-  std::optional<std::size_t> interval = schedule.promote;
-  const bool factors_vary = (problem.factor_a && problem.factor_a->cols() > 1) ||
-                            (problem.factor_b && problem.factor_b->rows() > 1);
-  if (factors_vary) {
-    interval = interval.value_or(schedule.factor_block);
-    if (schedule.factor_block % *interval != 0) {
-      throw Error("promote=", *interval, " must divide factor_block=", schedule.factor_block,
-                  ", since factors are applied at promotion");
-    }
-  }
-  if (interval && *interval % scale_lanes != 0) {
-    throw Error("promotion after ", *interval, " products would cut a block scale's ", scale_lanes,
-                " lanes in two");
-  }
-
-  const std::size_t needed = factors_vary ? interval.value_or(1) : scale_lanes;
-  const std::size_t block = unit.k.value_or(unit.n_fma);
-  const std::size_t align =
-      schedule.split_align.value_or(interval.value_or(std::lcm(block, scale_lanes)));
-  if (align % needed != 0) {
-    throw Error("split_align=", align, " must be a multiple of ", needed,
-                ", so that no split starts in the middle of a scale");
-  }
-  const std::size_t length = runs_in(runs_in(depth, schedule.split_k), align) * align;
-  const std::size_t chain = std::min(interval.value_or(length), length);
-  if (depth > 0 && depth / chain > kMostChains) {
-    throw Error("the schedule cuts K into more than ", kMostChains, " chains");
-  }
-  for (std::size_t first = 0; first < depth; first += length) {
-    const std::size_t end = std::min(first + length, depth);
-    auto& chains = splits.emplace_back();
-    for (std::size_t k = first; k < end; k += chain)
-      chains.push_back({k, std::min(chain, end - k)});
-  }
 }
 
 Code GemmPlan::factor_at(const Matrix& factors, std::size_t lines, std::size_t line,
@@ -229,6 +178,10 @@ Code GemmPlan::c_at(Element element) const {
   return low_bits(problem.c->at(element.row, element.col), problem.unit.c_format().bits());
 }
 
+Code GemmPlan::bias_at(Element element) const {
+  return problem.bias ? problem.bias->at(element.row, element.col) : 0;
+}
+
 void GemmPlan::require_inside(Element element) const {
   if (element.row < problem.a.rows() && element.col < problem.b.cols()) return;
   throw Error("D is ", problem.a.rows(), " x ", problem.b.cols(), ", and has no element (",
@@ -237,24 +190,26 @@ void GemmPlan::require_inside(Element element) const {
 
 void GemmPlan::load_dot(Element element, DepthRange range, Dot& dot) const {
   const Unit& unit = problem.unit;
-  const auto load = [&](const Matrix& a, const Matrix& b, const Format& a_format,
-                        const Format& b_format, DepthRange part, auto& to_a, auto& to_b) {
-    to_a.resize(part.count);
-    to_b.resize(part.count);
-    const Code a_mask = low_bits(~Code{0}, a_format.bits());
-    const Code b_mask = low_bits(~Code{0}, b_format.bits());
-    for (std::size_t i = 0; i < part.count; ++i) {
-      to_a[i] = a.at(element.row, part.first + i) & a_mask;
-      to_b[i] = b.at(part.first + i, element.col) & b_mask;
+  // A code serves `run` values of k.
+  const auto load = [&](const Matrix& matrix, std::size_t line, const Format& format,
+                        std::size_t run, std::vector<Code>& to) {
+    to.resize(runs_in(range.count, run));
+    const Code mask = low_bits(~Code{0}, format.bits());
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      const std::size_t k = k_at(range.first + i * run);
+      to[i] = k == kZeroProduct ? 0 : matrix.at(line, run == 1 ? k : k / run) & mask;
     }
   };
-  load(problem.a, problem.b, unit.a, unit.b, range, dot.a, dot.b);
-  if (unit.scale && problem.scale_a && problem.scale_b) {
-    const std::size_t lanes = unit.scale->lanes;
-    load(*problem.scale_a, *problem.scale_b, unit.scale->format, unit.scale->format,
-         {range.first / lanes, runs_in(range.count, lanes)}, dot.scale_a, dot.scale_b);
+  load(problem.a, element.row, unit.a, 1, dot.a);
+  load(problem.b.transposed(), element.col, unit.b, 1, dot.b);
+  if (unit.scale && problem.scale_a) {
+    load(*problem.scale_a, element.row, unit.scale->format, unit.scale->lanes, dot.scale_a);
   }
-  dot.c = c_entry == CEntry::kUnit && range.first == 0 ? c_at(element) : 0;
+  if (unit.scale && problem.scale_b) {
+    load(problem.scale_b->transposed(), element.col, unit.scale->format, unit.scale->lanes,
+         dot.scale_b);
+  }
+  dot.c = c_entry == CEntry::kUnit && range.first == c_place ? c_at(element) : 0;
   dot.position = position_of(element, range.first);
 }
 

@@ -1,20 +1,11 @@
 // A problem's schedule with every default filled in.
 #pragma once
 
-#include "matrix/gemm/gemm.h"
+#include "matrix/gemm/program.h"
 
 namespace mmalab {
 
-// The products first <= k < first + count.
-struct DepthRange {
-  std::size_t first = 0;
-  std::size_t count = 0;
-};
-
-// Where c enters.
-enum class CEntry { kNowhere, kUnit, kPromotedSum, kEpilogue };
-
-class GemmPlan {
+class GemmPlan : public ScheduleProgram {
  public:
   // Throws Error if the problem makes no sense. The problem outlives the plan.
   explicit GemmPlan(const GemmProblem& given);
@@ -22,15 +13,10 @@ class GemmPlan {
   const GemmProblem& problem;
   // Of all arithmetic outside the unit: fp32, fp64, or an integer accumulator's own.
   Format working;
-  CEntry c_entry = CEntry::kNowhere;
-  bool promotes = false;
   bool has_factors = false;
-  bool has_epilogue = false;
   bool is_one_chain = false;  // whose result is the element as it stands
   Code alpha = 0;             // in `working`
   Code beta = 0;
-  // The chains of each split; none if K is 0.
-  std::vector<std::vector<DepthRange>> splits;
 
   // The fp32 factors of a chain that starts at `k`.
   Code factor_a(std::size_t row, std::size_t k) const;
@@ -42,13 +28,13 @@ class GemmPlan {
   // What the unit is given for one chain of one element.
   void load_dot(Element element, DepthRange range, Dot& dot) const;
   Code c_at(Element element) const;
+  Code bias_at(Element element) const;
   // Throws Error unless D has that element.
   void require_inside(Element element) const;
 
  private:
   void check_shapes() const;
   void choose_arithmetic();
-  void cut_depth();
   Code factor_at(const Matrix& factors, std::size_t lines, std::size_t line, std::size_t k) const;
 };
 

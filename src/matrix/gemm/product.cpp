@@ -137,6 +137,7 @@ Shape product_shape(const Operands& operands) {
   if (operands.b.shape.size() > 1) shape.push_back(lines_of(b));
   at_place({"the product"}, [&] { checked_size(shape); });
   if (operands.c) broadcast(*operands.c, shape);
+  if (operands.bias) broadcast(*operands.bias, shape);
   return shape;
 }
 
@@ -148,12 +149,20 @@ Product::Product(const Operands& operands, const Unit& unit, const Schedule& sch
       batch_shape_(batch_shape_of(operands)) {
   a_ = prepare_side(operands, false, heartbeat);
   b_ = prepare_side(operands, true, heartbeat);
+  const auto as_matrices = [&](const Array& array) {
+    Array whole = broadcast(array, shape_);
+    if (operands.a.shape.size() == 1) whole = with_axis(whole, batch_shape_.size());
+    return operands.b.shape.size() == 1 ? with_axis(whole, whole.shape.size()) : whole;
+  };
   if (operands.c) {
     const CastRule rule{.rounding = Rounding::kNearestEven,
                         .must_be_exact = operands.rule.must_be_exact};
-    Array c = broadcast(converted(*operands.c, unit.c_format(), rule, heartbeat), shape_);
-    if (operands.a.shape.size() == 1) c = with_axis(c, batch_shape_.size());
-    c_ = operands.b.shape.size() == 1 ? with_axis(c, c.shape.size()) : c;
+    c_ = as_matrices(converted(*operands.c, unit.c_format(), rule, heartbeat));
+  }
+  if (operands.bias) {
+    if (!operands.bias->format)
+      throw Error(operands.bias->name, ": a bias must hold values, not raw codes");
+    bias_ = as_matrices(convert_array(*operands.bias, format_named("fp64"), {}, heartbeat).array);
   }
   validate(problem(0));
 }
@@ -249,6 +258,7 @@ void Product::point_at(std::size_t batch, GemmProblem& target) const {
   target.a = matrix_of(a_.elements, batch);
   target.b = matrix_of(b_.elements, batch).transposed();
   target.c = optional_matrix(c_, false);
+  target.bias = optional_matrix(bias_, false);
   target.scale_a = optional_matrix(a_.scales, false);
   target.scale_b = optional_matrix(b_.scales, true);
   target.factor_a = optional_matrix(a_.factors, false);
@@ -268,7 +278,7 @@ bool Product::run_as_dots(ArrayBuilder& d, std::size_t batches, const GemmOption
     dots.resize(std::min(dots.size(), batches - first));
     for (std::size_t i = 0; i < dots.size(); ++i) {
       point_at(first + i, current);
-      plan.load_dot({}, {0, depth()}, dots[i]);
+      plan.load_dot({}, plan.chains.front(), dots[i]);
     }
     codes.resize(dots.size());
     engine->evaluate(dots, codes);

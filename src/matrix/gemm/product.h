@@ -19,7 +19,8 @@ struct Operands {
   std::optional<Array> factor_b;
   bool transpose_a = false;
   bool transpose_b = false;
-  CastRule rule;  // for a and b; c is rounded to nearest even
+  CastRule rule;              // for a and b; c is rounded to nearest even
+  std::optional<Array> bias;  // anything that broadcasts to D
 };
 
 // The query's unit. Where the query names no operand formats, the arrays' own are preferred.
@@ -80,6 +81,7 @@ class Product {
   Side a_;
   Side b_;
   std::optional<Array> c_;
+  std::optional<Array> bias_;
   std::vector<ConversionReport> reports_;
 };
 

@@ -4,16 +4,20 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "matrix/kernels/formula.h"
+#include "matrix/kernels/steps.h"
 #include "model/formats/format.h"
 #include "model/formats/rounding.h"
 
 namespace mmalab {
 
-// kAuto is kFirst if alpha and beta are 1, and kLast otherwise.
+// kAuto is kFirst if alpha and beta are 1 and the epilogue is a plain one, and kLast otherwise.
 enum class COrder { kAuto, kFirst, kLast };
-enum class SplitOrder { kAscending, kDescending, kTree };
+// kSerial takes each part through the epilogue, with the D so far as its c.
+enum class SplitOrder { kAscending, kDescending, kTree, kSerial };
 // alpha * sum + beta * c: beta * c is rounded, then one fused multiply-add, or two roundings.
 enum class Epilogue { kFma, kSeparate };
 
@@ -36,6 +40,10 @@ struct Schedule {
   Rounding out_rounding = Rounding::kNearestEven;
   Overflow out_overflow = Overflow::kSatNone;
 
+  std::vector<OrderStep> steps;             // the order of K inside each split
+  std::optional<Formula> promotion;         // how factors enter, if not as fma(sa*sb,chain,s)
+  std::optional<Formula> epilogue_formula;  // in place of `epilogue`
+
   bool operator==(const Schedule&) const = default;
 };
 
@@ -54,8 +62,11 @@ void set_schedule(Schedule& schedule, std::string_view name, std::string_view va
                   std::span<const Format> custom = {});
 
 // Such as "promote=128,split_k=3,partial=bf16", on top of `base`. "" and "default" change nothing.
+// "kernel=NAME" stands for that kernel's settings, which the others override.
 Schedule parse_schedule(std::string_view text, std::span<const Format> custom = {},
                         Schedule base = {});
+// What follows "kernel=", or ""; and the other settings.
+std::pair<std::string, std::string> kernel_and_settings(std::string_view text);
 // The settings that are not the default, as parse_schedule() reads them; or "default".
 std::string schedule_text(const Schedule& schedule);
 

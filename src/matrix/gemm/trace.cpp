@@ -1,10 +1,29 @@
 // The readable definition of a schedule: one element, step by step, in the arithmetic of `ref`.
+#include <array>
+#include <map>
+
 #include "matrix/gemm/plan.h"
 #include "model/blocks/convert.h"
 #include "model/engine/ref.h"
 
 namespace mmalab {
 namespace {
+
+// Such as "0..7, 32..39, 24 zeros".
+std::string walk_text(const GemmPlan& plan, DepthRange range) {
+  constexpr std::size_t kMostRuns = 5;
+  std::vector<std::string> runs;
+  for (std::size_t i = 0, end = 0; i < range.count; i = end) {
+    const std::size_t k = plan.k_at(range.first + i);
+    const bool is_zero = k == kZeroProduct;
+    while (end < range.count && plan.k_at(range.first + end) == (is_zero ? k : k + end - i)) ++end;
+    runs.push_back(is_zero       ? concat(end - i, end - i == 1 ? " zero" : " zeros")
+                   : end - i > 1 ? concat(k, "..", k + end - i - 1)
+                                 : concat(k));
+  }
+  if (runs.size() > kMostRuns) runs.insert(runs.erase(runs.begin() + 3, runs.end() - 1), "...");
+  return join(runs);
+}
 
 class ElementTracer {
  public:
@@ -14,6 +33,10 @@ class ElementTracer {
         working_(plan.working),
         element_(element),
         unit_(make_ref_engine(plan.problem.unit)) {
+    for (const auto& chains : plan.splits) {
+      for (const DepthRange range : chains)
+        chain_numbers_.emplace(range.first, chain_numbers_.size());
+    }
     if (plan.is_one_chain || working_.is_integer()) return;
     Unit fma = default_unit(Wiring::kExact);
     fma.a = fma.b = fma.acc = working_;
@@ -24,100 +47,116 @@ class ElementTracer {
 
   std::vector<ScheduleStep> run() && {
     if (plan_.is_one_chain) {
-      chain(plan_.splits.front().front());
+      chain(plan_.chains.front());
       return std::move(steps_);
     }
-    std::vector<Code> partials;
-    for (const auto& chains : plan_.splits) {
-      const Code sum = split_sum(chains);
-      partials.push_back(
-          stored(concat("the sum of split ", partials.size()), sum, schedule_.partial));
+    for (const Operation& operation : plan_.operations) {
+      if (operation.kind == Operation::Kind::kSave) {
+        registers_[operation.index] = pop();
+      } else {
+        stack_.push_back(result_of(operation));
+      }
     }
-    const Code total = epilogue(partials.empty() ? 0 : reduce(partials));
+    const Value sum = pop();
     const Format& out = plan_.problem.d_format();
-    const Code d = cast(total, working_, out, schedule_.out_rounding, schedule_.out_overflow);
-    steps_.push_back({"cast", concat("to ", out.name), {}, out, d});
+    const Code d = cast(sum.code, working_, out, schedule_.out_rounding, schedule_.out_overflow);
+    steps_.push_back({"cast", concat(sum.name, " to ", out.name), {}, out, d});
     return std::move(steps_);
   }
 
  private:
-  Code chain(DepthRange range) {
+  struct Value {
+    Code code = 0;  // in the working format
+    std::string name;
+  };
+
+  Value result_of(const Operation& operation) {
+    using enum Operation::Kind;
+    const GemmProblem& problem = plan_.problem;
+    switch (operation.kind) {
+      case kChain: {
+        const Value result = chain(plan_.chains[operation.index]);
+        return {cast(result.code, problem.unit.acc, working_), result.name};
+      }
+      case kZero:
+        return {0, "0"};
+      case kC:
+        return read("c", plan_.c_at(element_), problem.unit.c_format());
+      case kBias:
+        return read("bias", plan_.bias_at(element_), format_named("fp64"));
+      case kAlpha:
+        return read("alpha", plan_.alpha, working_);
+      case kBeta:
+        return read("beta", plan_.beta, working_);
+      case kFactorA:
+        return read("sa", plan_.factor_a(element_.row, operation.index), format_named("fp32"));
+      case kFactorB:
+        return read("sb", plan_.factor_b(element_.col, operation.index), format_named("fp32"));
+      case kCopy:
+      case kTake:
+        return registers_[operation.index];
+      case kRound:
+        return stored(pop(), plan_.formats[operation.index], Rounding::kNearestEven,
+                      Overflow::kSatNone);
+      case kRoundAsD:
+        return stored(pop(), problem.d_format(), schedule_.out_rounding, schedule_.out_overflow);
+      default:
+        return computed(operation);
+    }
+  }
+
+  Value computed(const Operation& operation) {
+    static constexpr std::array kStageNames{"promote", "reduce", "epilogue"};
+    const char* stage = kStageNames.at(static_cast<std::size_t>(operation.stage));
+    const auto settled = [&](const std::string& text, Code code) {
+      return step(stage, text, working_, cast(code, working_, working_));
+    };
+    const Value z = pop();
+    const Value y = pop();
+    if (operation.kind == Operation::Kind::kAdd) {
+      return settled(concat(y.name, " + ", z.name), add(y.code, z.code));
+    }
+    if (operation.kind == Operation::Kind::kMultiply) {
+      return settled(concat(y.name, " * ", z.name), multiply(y.code, z.code));
+    }
+    const Value x = pop();
+    return settled(concat(x.name, " * ", y.name, " + ", z.name, ", fused"),
+                   fma(x.code, y.code, z.code));
+  }
+
+  Value chain(DepthRange range) {
     Dot dot;
     plan_.load_dot(element_, range, dot);
     const Code d = unit_->evaluate_one(dot);
+    const std::size_t number = chain_numbers_.at(range.first);
+    const bool has_c = plan_.c_entry == CEntry::kUnit && range.first == plan_.c_place;
     steps_.push_back(
-        {"chain", concat("k = ", range.first, "..", range.first + range.count - 1, " on the unit"),
-         dot, plan_.problem.unit.acc, d});
-    return d;
+        {"chain", concat("k = ", walk_text(plan_, range), " on the unit", has_c ? ", from c" : ""),
+         dot, plan_.problem.unit.acc, d, number});
+    return {d, concat("chain ", number)};
   }
 
-  Code split_sum(const std::vector<DepthRange>& chains) {
-    const Format& acc = plan_.problem.unit.acc;
-    if (!plan_.promotes) return cast(chain(chains.front()), acc, working_);
-    Code sum = plan_.c_entry == CEntry::kPromotedSum && chains.front().first == 0 ? c() : 0;
-    for (const DepthRange range : chains) {
-      const Code part = cast(chain(range), acc, working_);
-      sum = plan_.has_factors ? step("promote", "sum + (factor_a * factor_b) * chain",
-                                     fma(factor(range), part, sum))
-                              : step("promote", "sum + chain", add(part, sum));
-    }
-    return sum;
+  Value read(const char* name, Code code, const Format& format) {
+    steps_.push_back({"read", name, {}, working_, cast(code, format, working_)});
+    return {steps_.back().result, name};
   }
 
-  Code factor(DepthRange range) {
-    const Format fp32 = format_named("fp32");
-    return multiply(cast(plan_.factor_a(element_.row, range.first), fp32, working_),
-                    cast(plan_.factor_b(element_.col, range.first), fp32, working_));
+  Value stored(const Value& sum, const Format& format, Rounding mode, Overflow overflow) {
+    return step("store", concat(sum.name, " as ", format.name), format,
+                cast(sum.code, working_, format, mode, overflow));
   }
 
-  Code reduce(std::vector<Code> level) {
-    const auto join_two = [&](Code x, Code y) {
-      return stored("that sum", step("reduce", "the sum of two partial sums", add(x, y)),
-                    schedule_.reduce);
-    };
-    if (schedule_.split_order == SplitOrder::kDescending) std::reverse(level.begin(), level.end());
-    if (schedule_.split_order != SplitOrder::kTree || level.size() == 1) {
-      Code sum = stored("the running sum", level.front(), schedule_.reduce);
-      for (std::size_t i = 1; i < level.size(); ++i) sum = join_two(sum, level[i]);
-      return sum;
-    }
-    while (level.size() > 1) {
-      std::vector<Code> next;
-      for (std::size_t i = 0; i < level.size(); i += 2) {
-        next.push_back(i + 1 < level.size() ? join_two(level[i], level[i + 1]) : level[i]);
-      }
-      level = next;
-    }
-    return level.front();
+  Value step(const char* stage, const std::string& text, const Format& format, Code result) {
+    const std::string name = concat("t", results_++);
+    steps_.push_back({stage, concat(name, " = ", text), {}, format, result});
+    return {cast(result, format, working_), name};
   }
 
-  Code epilogue(Code sum) {
-    if (!plan_.has_epilogue) return sum;
-    if (plan_.c_entry != CEntry::kEpilogue) {
-      return step("epilogue", "alpha * sum", multiply(plan_.alpha, sum));
-    }
-    const Code scaled_c = step("epilogue", "beta * c", multiply(plan_.beta, c()));
-    if (schedule_.epilogue == Epilogue::kFma) {
-      return step("epilogue", "alpha * sum + that, fused", fma(plan_.alpha, sum, scaled_c));
-    }
-    const Code scaled_sum = step("epilogue", "alpha * sum", multiply(plan_.alpha, sum));
-    return step("epilogue", "the sum of those two", add(scaled_sum, scaled_c));
+  Value pop() {
+    Value top = std::move(stack_.back());
+    stack_.pop_back();
+    return top;
   }
-
-  Code stored(const std::string& what, Code sum, const std::optional<Format>& format) {
-    if (!format) return sum;
-    const Code narrow = cast(sum, working_, *format);
-    steps_.push_back({"store", concat(what, " as ", format->name), {}, *format, narrow});
-    return cast(narrow, *format, working_);
-  }
-
-  Code step(const char* name, const char* text, Code result) {
-    const Code settled = cast(result, working_, working_);
-    steps_.push_back({name, text, {}, working_, settled});
-    return settled;
-  }
-
-  Code c() const { return cast(plan_.c_at(element_), plan_.problem.unit.c_format(), working_); }
 
   Code cast(Code code, const Format& from, const Format& to, Rounding mode = Rounding::kNearestEven,
             Overflow overflow = Overflow::kSatNone) const {
@@ -143,6 +182,10 @@ class ElementTracer {
   Element element_;
   std::unique_ptr<Engine> unit_;
   std::unique_ptr<Engine> fma_;
+  std::map<std::size_t, std::size_t> chain_numbers_;  // by first place
+  std::vector<Value> stack_;
+  std::array<Value, kProgramRegisters> registers_;
+  std::size_t results_ = 0;
   std::vector<ScheduleStep> steps_;
 };
 

@@ -1,5 +1,7 @@
 #include "matrix/verify/explain_element.h"
 
+#include <map>
+
 #include "model/blocks/value.h"
 #include "support/layout.h"
 
@@ -22,10 +24,9 @@ std::string schedule_steps_text(const std::vector<ScheduleStep>& steps, bool sho
   constexpr std::size_t kShownAtEachEnd = 24;
   std::vector<TextRow> rows;
   rows.reserve(steps.size());
-  std::size_t chains = 0;
   for (const ScheduleStep& step : steps) {
-    rows.push_back({step.dot ? concat("chain ", chains++) : step.name, step.text, step.format.name,
-                    code_and_value(step.format, step.result)});
+    rows.push_back({step.dot ? concat("chain ", step.chain) : step.name, step.text,
+                    step.format.name, code_and_value(step.format, step.result)});
   }
   if (!shows_all && rows.size() > 2 * kShownAtEachEnd + 1) {
     const std::size_t hidden = rows.size() - 2 * kShownAtEachEnd;
@@ -41,9 +42,9 @@ std::string explain_element(const Product& product, const NamedUnit& named, cons
                             std::size_t chain, const ExplainOptions& options) {
   const auto [batch, element] = product.locate(flat_index(index, product.shape()));
   const std::vector<ScheduleStep> steps = trace_element(product.problem(batch), element);
-  std::vector<const Dot*> dots;
+  std::map<std::size_t, const Dot*> dots;
   for (const ScheduleStep& step : steps) {
-    if (step.dot) dots.push_back(&*step.dot);
+    if (step.dot) dots[step.chain] = &*step.dot;
   }
   if (chain > 0 && chain >= dots.size()) {
     throw Error("there is no chain ", chain, ": the element has ", count_text(dots.size(), "chain"),
@@ -52,7 +53,7 @@ std::string explain_element(const Product& product, const NamedUnit& named, cons
   std::string text =
       concat("D[", indices_text(index),
              "] = ", code_and_value(product.d_format(), steps.back().result), "\n\n");
-  if (steps.size() > 1 || dots.empty()) {
+  if (steps.size() > 1 || dots.empty() || !product.schedule().steps.empty()) {
     text += concat("Schedule: ", schedule_text(product.schedule()), "\n",
                    schedule_steps_text(steps, options.all_blocks), "\n");
     if (!dots.empty()) text += concat("Chain ", chain, " of ", dots.size(), ", on the unit:\n\n");
