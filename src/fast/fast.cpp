@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "fast/chain_runner.h"
+#include "model/engine/ref.h"
 
 namespace mmalab {
 namespace {
@@ -64,6 +65,9 @@ class FastEngine : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> make_fast_engine(const Unit& unit) {
+  if (unit.wiring == Wiring::kGraph || unit.tininess != Tininess::kOnGrid) {
+    return make_ref_engine(unit);
+  }
   return std::make_unique<FastEngine>(unit);
 }
 

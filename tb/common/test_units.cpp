@@ -27,6 +27,7 @@ std::string random_knob_value(const std::string& knob, RandomStream& random) {
   if (knob == "c_drop" || knob == "keep") return number(0, 26);
   if (knob == "c_place") return word({"with", "after"});
   if (knob == "rounding" || knob == "c_rounding") return word(names_in(kRoundingNames));
+  if (knob == "tininess") return word(names_in(kTininessNames));
   if (knob == "overflow") return word(names_in(kOverflowNames));
   if (knob == "nan") return word({"all-ones", "negative-quiet"});
   if (knob == "random_bits") return number(1, 32);
@@ -54,7 +55,7 @@ std::vector<Setting> random_settings(RandomStream& random, Wiring wiring) {
                                 {"n_fma", concat(lanes)}};
   for (const Knob& knob : all_knobs()) {
     const auto is_this = [&](const Setting& setting) { return setting.knob == knob.name; };
-    if (knob.is_alias || knob.name == "wiring" || knob.name == "tininess" || !knob.applies_to(wiring) ||
+    if (knob.is_alias || knob.name == "wiring" || !knob.applies_to(wiring) ||
         std::any_of(settings.begin(), settings.end(), is_this)) {
       continue;
     }
@@ -86,6 +87,7 @@ std::vector<NamedUnit> distinct_builtin_units() {
 }
 
 Unit random_unit(std::uint64_t seed, Wiring wiring) {
+  if (wiring == Wiring::kGraph) return random_graph(seed);
   for (std::uint64_t attempt = 0;; ++attempt) {
     RandomStream random(seed, attempt);
     // Outside the try: a knob that this file has no values for must fail, and not be passed over.

@@ -16,4 +16,7 @@ std::vector<NamedUnit> distinct_builtin_units();
 Unit random_unit(std::uint64_t seed);
 Unit random_unit(std::uint64_t seed, Wiring wiring);
 
+// A valid unit of the graph wiring. Over many seeds, every parameter of every block is used.
+Unit random_graph(std::uint64_t seed);
+
 }  // namespace mmalab

@@ -71,7 +71,7 @@ class Listing {
     for (const auto& point : family.unconfirmed)
       points.push_back(concat(index_adding(points_, point) + 1));
     const std::size_t first = rows.size();
-    for (const auto& [name, evidence] : family.instructions) {
+    for (const auto& [name, evidence, k] : family.instructions) {
       const std::string level = name_in(kEvidenceNames, evidence);
       index_adding(levels_, level);
       if (rows.size() > first && rows.back()[4] == level) {
@@ -96,7 +96,7 @@ Json design_json(const Design& design) {
   for (const UnitFamily& family : design.families) {
     Json operands = Json::array();
     for (const auto& [a, b] : family.operands) operands.push_back(Json::array({a.name, b.name}));
-    for (const auto& [name, evidence] : family.instructions) {
+    for (const auto& [name, evidence, k] : family.instructions) {
       units.push_back({{"instr", name},
                        {"operands", operands},
                        {"scales", family_scales(family)},

@@ -3,6 +3,7 @@
 #include "cli/unit_options.h"
 #include "fast/fast.h"
 #include "model/designs/design_file.h"
+#include "model/netlist/graph_wiring.h"
 #include "support/layout.h"
 #include "vectors/explain/describe.h"
 #include "vectors/explain/diagram.h"
@@ -13,6 +14,7 @@ namespace {
 struct ShowArguments {
   UnitOptions unit;
   bool toml = false;
+  bool graph = false;
   bool json = false;
 };
 
@@ -37,11 +39,14 @@ std::string unit_text(const NamedUnit& named, const Design& design) {
   const Netlist netlist = expand(named.unit);
   std::vector<TextRow> knobs;
   for (const Knob& knob : all_knobs()) {
-    if (knob.applies_to(named.unit.wiring))
-      knobs.push_back({knob.name, knob.get(named.unit), knob.meaning});
+    if (!knob.applies_to(named.unit.wiring) || knob.name == "graph") continue;
+    knobs.push_back({knob.name, knob.get(named.unit), knob.meaning});
   }
+  std::string blocks;
+  for (const std::string& line : graph_lines(named.unit.graph)) blocks += concat("  ", line, "\n");
+  if (!blocks.empty()) blocks = "\nblocks, which --set BLOCK.PARAMETER=VALUE changes\n" + blocks;
   return concat(about_text(named, design, netlist), "\nknobs, which --set KEY=VALUE changes\n",
-                columns_text({}, knobs, "l"), "\nwiring, from the top down\n",
+                columns_text({}, knobs, "l"), blocks, "\nwiring, from the top down\n",
                 diagram_text(netlist), "\nderived widths, in bits of each output's significand\n",
                 wires_text(netlist),
                 units_of(design).size() > 1
@@ -96,6 +101,8 @@ int run_show(const ShowArguments& arguments) {
   const NamedUnit named = arguments.unit.select();
   if (arguments.json) {
     print_out(json_text(unit_json(named)));
+  } else if (arguments.graph) {
+    print_out(design_text(as_graph(named.unit), named.design + "-graph"));
   } else {
     print_out(arguments.toml ? design_text(named.unit, named.design + "-copy")
                              : unit_text(named, design));
@@ -111,11 +118,16 @@ Action define_show(Command& command) {
       .value_name("NAME|FILE");
   arguments->unit.add_query_to(command);
   const Option toml = command.flag("--toml", arguments->toml, "Print the unit as a design file");
-  command.flag("--json", arguments->json, "Print one JSON object").excludes(toml);
+  const Option graph =
+      command.flag("--graph", arguments->graph, "Print it as a design file that lists its blocks")
+          .excludes(toml);
+  command.flag("--json", arguments->json, "Print one JSON object").excludes(toml).excludes(graph);
   command.example("mmalab show h100", "The default unit of a GPU");
   command.example("mmalab show mi300x --in e4m3fnuz", "A unit with two groups of lanes");
   command.example("mmalab show b200 --in bf16 --set n_fma=32 --toml > mine.toml",
                   "Start a design of your own");
+  command.example("mmalab show mi300x --graph > mine.toml",
+                  "Start a datapath that you wire yourself");
   return [arguments] { return run_show(*arguments); };
 }
 

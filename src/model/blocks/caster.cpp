@@ -75,7 +75,7 @@ template <typename Word>
 CastValue Caster::to_integer(const Term<Word>& term, int frac_bits, std::uint64_t random) const {
   using enum CastValue::Change;
   const Format& format = encoder_.format;
-  const int lost_bits = frac_bits - term.exponent;
+  const int lost_bits = frac_bits - term.exponent - format.frac_bits;
   bool is_huge =
       !term.is_finite() || (!term.is_zero() && bit_length(term.significand) - lost_bits > 64);
   std::uint64_t magnitude = lost_bits > 0 ? low_word(shift_right(term.significand, lost_bits))

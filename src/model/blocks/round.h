@@ -44,6 +44,12 @@ inline Grid grid_of(const Format& format) {
   return grid_of(format, format.frac_bits);
 }
 
+// Values with `frac_bits` from `min_exponent` on, so far up that no term of `input` overflows.
+inline Grid unbounded_grid(const WireType& input, int frac_bits, int min_exponent) {
+  return {frac_bits, min_exponent, std::max(input.max_exponent + input.int_bits, min_exponent),
+          low_bits(~Code{0}, frac_bits + 1)};
+}
+
 struct Rounder {
   WireType input;
   Grid grid;

@@ -14,6 +14,10 @@ std::string evidence_meaning(Evidence evidence) {
       return "the few published results from the device replay bit for bit";
     case Evidence::kReported:
       return "results that a paper reports replay bit for bit, second-hand";
+    case Evidence::kEmulator:
+      return "results of an emulator or simulator replay bit for bit; none from a device";
+    case Evidence::kSpecification:
+      return "follows the steps of a manual or specification; no result from a device";
     case Evidence::kLiterature:
       return "follows published models; no result known to be from this unit has been replayed";
     case Evidence::kNone:
@@ -38,6 +42,7 @@ std::vector<NamedUnit> units_of(const Design& design) {
     for (const auto& instruction : family.instructions) {
       NamedUnit named{design.name,          design.arch,   instruction.name,  family.knobs,
                       instruction.evidence, family.source, family.unconfirmed};
+      if (instruction.k) named.unit.k = instruction.k;
       for (const auto& scale : family.scales) {
         for (const auto& [a, b] : family.operands) {
           named.unit.a = a;

@@ -10,11 +10,21 @@
 
 namespace mmalab {
 
-enum class Evidence { kCaptures, kFewCaptures, kReported, kLiterature, kNone };
-inline constexpr std::array<Named<Evidence>, 5> kEvidenceNames{{
+enum class Evidence {
+  kCaptures,
+  kFewCaptures,
+  kReported,
+  kLiterature,
+  kNone,
+  kEmulator,
+  kSpecification
+};
+inline constexpr std::array<Named<Evidence>, 7> kEvidenceNames{{
     {"captures", Evidence::kCaptures},
     {"few-captures", Evidence::kFewCaptures},
     {"reported", Evidence::kReported},
+    {"emulator", Evidence::kEmulator},
+    {"specification", Evidence::kSpecification},
     {"literature", Evidence::kLiterature},
     {"none", Evidence::kNone},
 }};
@@ -25,6 +35,7 @@ struct UnitFamily {
   struct Instruction {
     std::string name;
     Evidence evidence = Evidence::kNone;
+    std::optional<int> k;  // its depth, where that is not the family's
   };
 
   std::vector<Instruction> instructions;
@@ -44,6 +55,7 @@ struct Design {
   std::vector<std::string> unmodelled;
   std::vector<Format> formats;       // its own
   std::vector<UnitFamily> families;  // the first that fits a request serves it
+  bool is_cpu = false;               // a search for the GPU behind some results leaves it out
 };
 
 // One unit of a design, with everything known about it.

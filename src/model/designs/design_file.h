@@ -15,6 +15,9 @@ using BaseLoader = std::function<Design(const std::string& arch)>;
 // file, the line, the key and what is allowed.
 Design parse_design(std::string_view text, const std::string& file, const BaseLoader& load_base);
 
+// Each block as a design file has it.
+std::vector<std::string> graph_lines(const Graph& graph);
+
 // A design file with this one unit, its own formats, and every knob that applies.
 std::string design_text(const Unit& unit, const std::string& name);
 

@@ -33,8 +33,8 @@ class DesignReader {
   explicit DesignReader(std::string file) : file_(std::move(file)) {}
 
   Design read(const toml::table& root, const BaseLoader& load_base) {
-    allow_only(root, {"version", "name", "aliases", "description", "unmodelled", "base", "format",
-                      "all", "unit"});
+    allow_only(root, {"version", "name", "aliases", "description", "unmodelled", "cpu", "base",
+                      "format", "all", "unit"});
     if (const auto version = value_of<std::int64_t>(root, "version", "an integer");
         version && version != kDesignFileVersion) {
       fail(*root.get("version"), "version ", *version, " is not known; this release reads version ",
@@ -49,6 +49,7 @@ class DesignReader {
       base = at_place(place_of(*root.get("base")), [&] { return load_base(*arch); });
     }
     design_.unmodelled = list_of(root, "unmodelled", lower_case);
+    design_.is_cpu = value_of<bool>(root, "cpu", "true or false").value_or(base.is_cpu);
     design_.formats = base.formats;
     if (const toml::node* formats = root.get("format")) {
       for (const auto& [name, node] : table_of(*formats, "format")) read_format(name.str(), node);
@@ -143,7 +144,10 @@ class DesignReader {
 
   void read_format(std::string_view name, const toml::node& node) {
     const toml::table& table = table_of(node, concat("format.", name));
-    allow_only(table, {"exponent_bits", "fraction_bits", "bias", "signed", "infinity", "nan"});
+    const bool is_fixed_point = table.contains("bits");
+    allow_only(table, is_fixed_point ? Keys{"bits", "fraction_bits", "signed"}
+                                     : Keys{"exponent_bits", "fraction_bits", "bias", "signed",
+                                            "infinity", "nan", "bits"});
     const auto number = [&](const char* key, std::optional<int> fallback) {
       const auto value = value_of<std::int64_t>(table, key, "an integer");
       if (!value && !fallback) fail(table, "format ", quoted_text(name), " needs ", key);
@@ -152,7 +156,7 @@ class DesignReader {
                    : fallback.value_or(0);
     };
     Format format;
-    format.exp_bits = number("exponent_bits", {});
+    format.exp_bits = is_fixed_point ? 0 : number("exponent_bits", {});
     format.frac_bits = number("fraction_bits", {});
     format.bias = number("bias", (1 << std::clamp(format.exp_bits - 1, 0, 16)) - 1);
     format.is_signed = value_of<bool>(table, "signed", "true or false").value_or(true);
@@ -162,6 +166,11 @@ class DesignReader {
     format.nan_codes = nan_codes.empty() ? NanCodes::kIeee : nan_codes.front();
     format.has_infinity = value_of<bool>(table, "infinity", "true or false")
                               .value_or(format.nan_codes == NanCodes::kIeee);
+    if (is_fixed_point) {
+      format = {.is_signed = format.is_signed,
+                .frac_bits = format.frac_bits,
+                .integer_bits = std::max(number("bits", {}), 1)};
+    }
     at_place({concat(place_of(table).text(), ": format ", quoted_text(name))}, [&] {
       format.name = plain_name(name);
       if (find_format(name) || contains(names_in(design_.formats), format.name) ||
@@ -171,6 +180,46 @@ class DesignReader {
       validate(format);
     });
     design_.formats.push_back(format);
+  }
+
+  // A number, a truth value, text, or a list of such.
+  std::string parameter_text(std::string_view key, const toml::node& node,
+                             bool is_item = false) const {
+    if (const auto* text = node.as_string()) return text->get();
+    if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
+    if (const auto* number = node.as_integer()) {
+      return key == "code" ? to_hex(number->get(), 64) : concat(number->get());
+    }
+    if (is_item || !node.is_array())
+      fail(node, key, " must be an integer, text, or a list of such");
+    Keys items;
+    for (const toml::node& item : *node.as_array())
+      items.push_back(parameter_text(key, item, true));
+    return join(items);
+  }
+
+  Graph graph_of(const toml::table& table) const {
+    // A table is sorted by its keys, and a graph keeps the order of the file.
+    std::vector<std::pair<std::string, const toml::node*>> blocks;
+    for (const auto& [name, node] : table) blocks.emplace_back(name.str(), &node);
+    std::ranges::sort(blocks, [](const auto& x, const auto& y) {
+      return x.second->source().begin < y.second->source().begin;
+    });
+    Graph graph;
+    for (const auto& block : blocks) {
+      const std::string& name = block.first;
+      const toml::table& parameters =
+          table_of(*block.second, concat("the block ", quoted_text(name)));
+      if (parameters.empty()) fail(parameters, "the block ", quoted_text(name), " is empty");
+      at_place(place_of(parameters), [&] { graph.add_block(name, place_of(parameters)); });
+      for (const auto& [parameter, node] : parameters) {
+        const std::string key = concat(name, ".", parameter.str());
+        const std::string value = parameter_text(parameter.str(), node);
+        at_place({concat(place_of(node).text(), ": ", key)},
+                 [&] { graph.set(key, value, design_.formats); });
+      }
+    }
+    return graph;
   }
 
   // [all] reaches the units whose wiring has the knob.
@@ -202,8 +251,9 @@ class DesignReader {
   }
 
   void read_family(const toml::table& table) {
-    const auto own = settings_of(
-        table, {"instr", "inputs", "a", "b", "scale", "evidence", "source", "unconfirmed"});
+    Keys others{"instr", "inputs", "a", "b", "scale", "evidence", "source", "unconfirmed", "graph"};
+    if (table["k"].is_table()) others.emplace_back("k");
+    const auto own = settings_of(table, others);
     const auto wiring = std::find_if(own.begin(), own.end(),
                                      [](const Setting& entry) { return entry.knob == "wiring"; });
     Unit start = default_unit(Wiring::kFused);
@@ -212,6 +262,10 @@ class DesignReader {
     UnitFamily family;
     family.knobs =
         with_settings(with_shared_settings(start, wiring == own.end()), own, design_.formats);
+    if (const toml::node* graph = table.get("graph")) {
+      if (family.knobs.wiring != Wiring::kGraph) fail(*graph, "a graph needs wiring = \"graph\"");
+      family.knobs.graph = graph_of(table_of(*graph, "graph"));
+    }
     family.instructions = instructions_of(table);
     family.operands = operands_of(table);
     family.scales = list_of(table, "scale", [&](std::string_view text) {
@@ -229,12 +283,18 @@ class DesignReader {
     if (names.empty()) names = {"mma"};
     const toml::table* each = table.get_as<toml::table>("evidence");
     if (each != nullptr) allow_only(*each, names);
+    const toml::table* depths = table.get_as<toml::table>("k");
+    if (depths != nullptr) allow_only(*depths, names);
     std::vector<UnitFamily::Instruction> instructions;
     for (const std::string& name : names) {
       const auto evidence =
           list_of(each != nullptr ? *each : table, each != nullptr ? name : "evidence",
                   [](std::string_view text) { return value_in(kEvidenceNames, text); });
       instructions.push_back({name, evidence.empty() ? Evidence::kNone : evidence.front()});
+      if (const toml::node* depth = depths != nullptr ? depths->get(name) : nullptr) {
+        const Setting setting{"k", parameter_text("k", *depth), place_of(*depth)};
+        instructions.back().k = with_settings({}, {&setting, 1}).k;
+      }
     }
     return instructions;
   }
@@ -269,6 +329,9 @@ class DesignReader {
       }
       if (changed.scale != family.knobs.scale) family.scales = {changed.scale};
       for (auto& instruction : family.instructions) instruction.evidence = Evidence::kNone;
+      if (changed.k != family.knobs.k) {
+        for (auto& instruction : family.instructions) instruction.k.reset();
+      }
       family.source.clear();
       family.unconfirmed.clear();
       family.knobs = changed;
@@ -288,7 +351,13 @@ class DesignReader {
         at_place(place, [&] { validate(unit); });
       }
     }
-    at_place(place, [&] { expand(family.knobs); });
+    try {
+      expand(family.knobs);
+    } catch (const Error& error) {
+      // A graph's block has a line of its own.
+      if (std::string_view(error.what()).starts_with(file_ + ":")) throw;
+      throw Error(place.text(), ": ", error.what());
+    }
     design_.families.push_back(std::move(family));
   }
 

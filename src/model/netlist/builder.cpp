@@ -9,6 +9,11 @@ Taps NetlistBuilder::append(Node node) {
     throw Error("the design is too wide: ", node.name, " needs ", node.type.width(),
                 " bits, and the limit is ", kWidestWire);
   }
+  constexpr int kFarthestExponent = 1 << 24;
+  if (std::max(node.type.max_exponent, -node.type.min_exponent) > kFarthestExponent) {
+    throw Error("the design is too wide: the exponents of ", node.name, " go beyond ",
+                kFarthestExponent);
+  }
   Taps outputs;
   for (int lane = 0; lane < node.lanes; ++lane) {
     outputs.push_back({static_cast<int>(netlist_.nodes.size()), lane});
@@ -54,6 +59,14 @@ Taps NetlistBuilder::round(const std::string& name, Rounder block, const Taps& i
     netlist_.random_bits = block.random_bits;
   }
   return append({name, block, inputs, lanes, block.grid.type()});
+}
+
+Tap NetlistBuilder::running_sum(const std::string& name, const WireType& carried,
+                                std::optional<Tap> start) {
+  const RunningSum block{start ? std::optional(type_of(*start)) : std::nullopt, carried};
+  Node node{name, block, {}, 1, block.output_type()};
+  if (start) node.inputs.push_back(*start);
+  return append(std::move(node)).front();
 }
 
 Netlist NetlistBuilder::finish(Encoder encoder, Tap result) {

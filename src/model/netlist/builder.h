@@ -9,6 +9,10 @@ using Taps = std::vector<Tap>;
 
 class NetlistBuilder {
  public:
+  NetlistBuilder() = default;
+  explicit NetlistBuilder(Netlist start) : netlist_(std::move(start)) {}
+
+  const Netlist& netlist() const { return netlist_; }
   const WireType& type_of(Tap tap) const { return netlist_.type_of(tap); }
 
   Taps decode(Decoder block, int lanes);
@@ -18,6 +22,7 @@ class NetlistBuilder {
   Taps align(const std::string& name, Aligner block, const Taps& inputs);
   Tap add(const std::string& name, Adder block, const Taps& aligned);
   Taps round(const std::string& name, Rounder block, const Taps& inputs);
+  Tap running_sum(const std::string& name, const WireType& carried, std::optional<Tap> start);
   Netlist finish(Encoder encoder, Tap result);
 
   // The F with which aligning `inputs` loses nothing.

@@ -1,5 +1,6 @@
 // The wirings. docs/wirings.md gives each one's arithmetic.
 #include "model/netlist/builder.h"
+#include "model/netlist/graph_wiring.h"
 
 namespace mmalab {
 namespace {
@@ -58,9 +59,8 @@ class Expansion {
         return grouped();
       case Wiring::kScaled4:
         return scaled4();
-      case Wiring::kGraph:
-        throw Error("the graph wiring needs blocks");
       case Wiring::kInteger:
+      case Wiring::kGraph:  // has an expansion of its own
         break;
     }
     return fixed_point_sum("", joined(products({}), c_), unit_.acc.frac_bits);
@@ -124,12 +124,8 @@ class Expansion {
     Tap total = sum("_c", with_c, {merged, c_}, adder());
 
     if (unit_.normalise_bits) {
-      const WireType type = builder_.type_of(total);
-      const int least = unit_.acc.min_exponent();
-      const Grid unbounded{.frac_bits = *unit_.normalise_bits,
-                           .min_exponent = least,
-                           .max_exponent = std::max(type.max_exponent + type.int_bits, least),
-                           .max_significand = low_bits(~Code{0}, *unit_.normalise_bits + 1)};
+      const Grid unbounded =
+          unbounded_grid(builder_.type_of(total), *unit_.normalise_bits, unit_.acc.min_exponent());
       const Rounder normaliser{
           .grid = unbounded, .mode = unit_.merge_rounding, .signed_zero = true};
       total = builder_.round("normalise", normaliser, {total}).front();
@@ -244,7 +240,7 @@ class Expansion {
 
 Netlist expand(const Unit& unit) {
   validate(unit);
-  return Expansion(unit).finish();
+  return unit.wiring == Wiring::kGraph ? expand_graph(unit) : Expansion(unit).finish();
 }
 
 }  // namespace mmalab

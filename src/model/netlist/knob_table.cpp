@@ -120,8 +120,9 @@ Knob nan_knob(std::vector<Wiring> wirings) {
 
 std::vector<Knob> make_knobs() {
   using enum Wiring;
-  const std::vector every{kFused, kSplit, kExact, kPairwise, kGrouped, kScaled4, kInteger};
-  const std::vector floating{kFused, kSplit, kExact, kPairwise, kGrouped, kScaled4};
+  const std::vector every{kFused, kSplit, kExact, kPairwise, kGrouped, kScaled4, kInteger, kGraph};
+  const std::vector floating{kFused, kSplit, kExact, kPairwise, kGrouped, kScaled4, kGraph};
+  const std::vector ready_made{kFused, kSplit, kExact, kPairwise, kGrouped, kScaled4};
   const std::vector windowed{kFused, kSplit, kGrouped, kScaled4};
   const std::vector single_sum{kFused, kSplit, kExact, kScaled4};
   const std::vector grouped{kGrouped};
@@ -162,7 +163,7 @@ std::vector<Knob> make_knobs() {
       knob("via", &Unit::via, format, {kSplit}, "format that a and b are converted to"),
       knob("normalise_products", &Unit::normalise_products, truth, windowed,
            "a product's exponent follows from its value"),
-      knob("flush_products", &Unit::flush_products, truth, floating,
+      knob("flush_products", &Unit::flush_products, truth, ready_made,
            "products below the accumulator's normal range become zero", "flushing of products"),
       knob("product_overflow", &Unit::product_overflow, truth,
            {kFused, kSplit, kExact, kGrouped, kScaled4},
@@ -201,7 +202,7 @@ std::vector<Knob> make_knobs() {
            "rounding of the addition of c after the products"),
       knob("rounding", &Unit::rounding, rounding, floating, "rounding to the accumulator's format",
            "final rounding"),
-      knob("keep", &Unit::keep, or_word(integer_from(0, 60), "all"), floating,
+      knob("keep", &Unit::keep, or_word(integer_from(0, 60), "all"), ready_made,
            "most fraction bits that a result keeps"),
       knob("overflow", &Unit::overflow, one_of(kOverflowNames), floating,
            "what a result beyond the largest finite value becomes"),
@@ -215,8 +216,10 @@ std::vector<Knob> make_knobs() {
       knob("random_bits", &Unit::random_bits, with_values(integer_from(1, 32), {}), floating,
            "random bits of a stochastic rounding"),
       knob("seed", &Unit::seed, seed, floating, "seed of a stochastic rounding"),
-      knob("saturate", &Unit::saturate, truth, {kInteger},
+      knob("saturate", &Unit::saturate, truth, {kInteger, kGraph},
            "each block's sum is clamped; otherwise it wraps"),
+      knob("graph", &Unit::graph, Syntax<Graph>{"a table of blocks", parse_graph, graph_text},
+           {kGraph}, "the blocks, and what each reads"),
   };
 }
 

@@ -39,8 +39,11 @@ const std::vector<Knob>& all_knobs();
 // Throws Error for an unknown name.
 const Knob& knob_named(std::string_view name);
 
+// A knob's name or a graph's BLOCK.PARAMETER, in lower case. Throws Error if it can be neither.
+std::string setting_name(std::string_view name);
+
 struct Setting {
-  std::string knob;
+  std::string knob;  // or BLOCK.PARAMETER
   std::string value;
   Place place;  // where the user wrote it, for messages
 };
@@ -53,13 +56,16 @@ Setting parse_setting(std::string_view text, const Place& place = {});
 Unit with_settings(Unit unit, std::span<const Setting> settings,
                    std::span<const Format> custom = {});
 
+// The default unit of `wiring`, but with the knobs that `unit` has changed and both wirings have.
+Unit with_shared_knobs(const Unit& unit, Wiring wiring);
+
 // The settings that turn `from` into `to`.
 std::vector<Setting> settings_between(const Unit& from, const Unit& to);
 
-// FORMAT/LANES.
 // Throws Error for a setting that the unit's other knobs leave without any effect.
 void require_effect(const Unit& unit, std::span<const Setting> settings);
 
+// FORMAT/LANES, and /a or /b after it for a scale on one operand.
 BlockScale parse_scale(std::string_view text, std::span<const Format> custom = {});
 std::string scale_text(const BlockScale& scale);
 

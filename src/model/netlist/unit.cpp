@@ -29,6 +29,9 @@ void validate_formats(const Unit& unit) {
                   unit.acc.frac_bits,
           "the integer wiring does not round, and acc = ", unit.acc.name,
           " has fewer fraction bits than a product or c");
+  require(!unit.saturate || unit.acc.is_integer(),
+          "saturate is for a fixed-point accumulator, and ", unit.acc.name,
+          " has `overflow` instead");
   if (unit.nan_style == NanStyle::kCode) {
     require(low_bits(unit.nan_code, unit.acc.bits()) == unit.nan_code, "nan is wider than ",
             unit.acc.name);
@@ -102,6 +105,7 @@ Unit default_unit(Wiring wiring) {
 std::vector<Format> formats_of(const Unit& unit) {
   std::vector<Format> formats{unit.a, unit.b, unit.acc, unit.c_format(), unit.via};
   if (unit.scale) formats.push_back(unit.scale->format);
+  formats.insert(formats.end(), unit.graph.formats.begin(), unit.graph.formats.end());
   return formats;
 }
 

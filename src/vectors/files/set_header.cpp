@@ -61,7 +61,7 @@ void read_key(SetHeader& header, const std::string& key, const std::string& valu
     return;
   }
   if (key.starts_with("set.")) {
-    header.settings.push_back({knob_named(key.substr(4)).name, value, header.place});
+    header.settings.push_back({setting_name(key.substr(4)), value, header.place});
   } else if (key == "k" || key == "seed") {
     Unit unit;
     at_place({key}, [&] { knob_named(key).set(unit, value, {}); });

@@ -44,7 +44,7 @@ bool is_same_format(const std::string& x, const std::string& y) {
 
 SetResolver::SetResolver(UnitRequest request) : request_(std::move(request)) {
   for (const Setting& setting : request_.query.settings) {
-    at_place(setting.place, [&] { knob_named(setting.knob); });
+    at_place(setting.place, [&] { setting_name(setting.knob); });
   }
   if (!request_.arch.empty()) design_for({});
 }
