@@ -8,15 +8,16 @@ foreach(folder src/support src/model sc src/vectors src/rtl src/fast src/matrix 
     FILES_MATCHING PATTERN "*.h")
   install(TARGETS mmalab_${name} EXPORT mmalab)
 endforeach()
-install(TARGETS mmalab mmalab_c EXPORT mmalab)
-install(FILES "${mmalab_SOURCE_DIR}/src/bindings/c/mmalab.h" DESTINATION include)
+install(TARGETS mmalab mmalab_c mmalab_cpp EXPORT mmalab)
+install(FILES "${mmalab_SOURCE_DIR}/src/bindings/c/mmalab.h"
+  "${mmalab_SOURCE_DIR}/src/bindings/cpp/mmalab.hpp" DESTINATION include)
 
-configure_file(mmalabConfig.cmake.in mmalabConfig.cmake COPYONLY)
 write_basic_package_version_file(mmalabConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 set(package "${CMAKE_INSTALL_LIBDIR}/cmake/mmalab")
 install(EXPORT mmalab NAMESPACE mmalab:: FILE mmalabTargets.cmake DESTINATION "${package}")
-install(FILES "${CMAKE_CURRENT_BINARY_DIR}/mmalabConfig.cmake"
-  "${CMAKE_CURRENT_BINARY_DIR}/mmalabConfigVersion.cmake" DESTINATION "${package}")
+install(FILES mmalabConfig.cmake "${CMAKE_CURRENT_BINARY_DIR}/mmalabConfigVersion.cmake"
+  DESTINATION "${package}")
+add_subdirectory(compat)
 
 # The program has the designs and the RTL built in; these copies are for reading and reuse.
 foreach(folder datapaths examples rtl_models studies vectors)

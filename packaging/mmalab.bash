@@ -7,7 +7,8 @@ _mmalab() {
   if ((COMP_CWORD == 1)); then
     words=$("$program" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p')
   elif [[ $current == -* ]]; then
-    words=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE '^  -[a-zA-Z,-]+' | grep -oE -- '--[a-z-]+')
+    words=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |
+      grep -oE '^  (-[^-]*)?--[a-z-]+' | grep -oE -- '--[a-z-]+')
   elif [[ $previous == --arch ]]; then
     words=$("$program" list --names)
   elif [[ $previous == --* ]]; then

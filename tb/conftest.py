@@ -48,6 +48,14 @@ def build():
 
 
 @pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """The build, installed and then moved, so that nothing can rely on where it was put."""
+    folder = tmp_path_factory.mktemp("install")
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True)
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="session")
 def package_environment():
     """For a child Python that imports the same package."""
     return {**os.environ, "PYTHONPATH": str(BUILD / "python")}

@@ -3,4 +3,4 @@ project(compare_gpus CXX)
 
 find_package(mmalab REQUIRED)
 add_executable(compare_gpus compare_gpus.cpp)
-target_link_libraries(compare_gpus PRIVATE mmalab::designs mmalab::gemm)
+target_link_libraries(compare_gpus PRIVATE mmalab::cpp)

@@ -1,10 +1,6 @@
 // Calls the library: one dot product on every built-in GPU.
 #include <iostream>
-
-#include "fast/fast.h"
-#include "model/blocks/value.h"
-#include "model/designs/catalog.h"
-#include "model/designs/select.h"
+#include <mmalab.hpp>
 
 int main() try {
   // 2^23 - 8192 * 1024 - 0.5 - 0.25 - 0.125, which is exactly -0.875.

@@ -116,6 +116,10 @@ int run_command_line(std::span<const CommandEntry> commands, int argc, char** ar
     Command command(*subcommand->group("Commands"));
     actions.emplace_back(subcommand, entry.define(command));
     names.emplace_back(entry.name);
+    if (command.passed_on() != nullptr && argc > 1 && names.back() == argv[1]) {
+      command.passed_on()->assign(argv + 2, argv + argc);
+      return actions.back().second();
+    }
   }
   app.footer(kProgramFooter);
 

@@ -50,11 +50,15 @@ class Command {
   Option option(const std::string& names, std::vector<std::string>& target,
                 const std::string& help);
   Option flag(const std::string& names, bool& target, const std::string& help);
+  // Leaves every argument, --help too, to the action, in place of any options.
+  void pass_on(std::vector<std::string>& arguments) { passed_on_ = &arguments; }
+  std::vector<std::string>* passed_on() const { return passed_on_; }
   // Shown at the end of --help.
   void example(const std::string& line, const std::string& meaning);
 
  private:
   CLI::App& app_;
+  std::vector<std::string>* passed_on_ = nullptr;
 };
 
 // Runs the command, and returns the exit status. It throws Error for bad input.

@@ -6,7 +6,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -41,17 +44,6 @@ except KeyboardInterrupt:
     sys.exit(130)
 sys.exit(main())
 )";
-
-struct StudyOptions {
-  std::string file;
-  std::string output;
-  std::string shard;
-  std::vector<std::string> from;
-  int threads = 0;
-  bool dry_run = false;
-  bool merge = false;
-  bool redraw = false;
-};
 
 // The checkout that the program was built in, if it still lies there. No path is compiled in, since
 // an installed copy must not depend on one.
@@ -93,24 +85,14 @@ std::string built_package(const fs::path& program) {
   return "";
 }
 
-int run_study(const StudyOptions& options, bool is_shard) {
-  if (options.output.empty() && !options.dry_run) {
-    throw Error("-o DIR is required, except with --dry-run");
-  }
+int run_study(const std::vector<std::string>& given) {
   std::error_code ignored;
   const fs::path program = fs::read_symlink("/proc/self/exe", ignored);
   const auto checkout = checkout_of(program);
   std::vector<std::string> words{find_python(checkout), "-c", kLauncher};
   words.insert(words.end(), {built_package(program), setup_advice(checkout), program_version()});
-  words.push_back(concat("--threads=", options.threads));
   if (!program.empty()) words.push_back("--program=" + program.string());
-  if (!options.output.empty()) words.push_back("--output=" + options.output);
-  if (is_shard) words.push_back("--shard=" + options.shard);
-  for (const std::string& folder : options.from) words.push_back("--from=" + folder);
-  if (options.dry_run) words.emplace_back("--dry-run");
-  if (options.merge) words.emplace_back("--merge");
-  if (options.redraw) words.emplace_back("--redraw");
-  words.insert(words.end(), {"--", options.file});
+  words.insert(words.end(), given.begin(), given.end());
 
   // The reference's products are small, and idle BLAS threads would spin beside the engine's.
   setenv("OPENBLAS_NUM_THREADS", "1", 0);
@@ -124,35 +106,9 @@ int run_study(const StudyOptions& options, bool is_shard) {
 }  // namespace
 
 Action define_study(Command& command) {
-  auto options = std::make_shared<StudyOptions>();
-  command.option("file", options->file, "The study; see docs/studies.md")
-      .value_name("FILE.toml")
-      .required();
-  command.option("-o,--output", options->output, "Folder for the results; a study in it resumes")
-      .value_name("DIR");
-  command.option("--threads", options->threads, "0 for every core; it changes no number")
-      .value_name("N")
-      .between(0, 1024);
-  const Option dry_run =
-      command.flag("--dry-run", options->dry_run, "Check the file and count its points");
-  const Option shard =
-      command.option("--shard", options->shard, "Compute only share I of N, counting from 1")
-          .value_name("I/N");
-  const Option merge =
-      command.flag("--merge", options->merge, "Join the shards in DIR, and write the report")
-          .excludes(shard)
-          .excludes(dry_run);
-  command.option("--from", options->from, "Take the shards from these folders instead")
-      .value_name("DIR")
-      .needs(merge);
-  command.flag("--redraw", options->redraw, "Write the report again, with changed words or plots")
-      .excludes(shard)
-      .excludes(merge)
-      .excludes(dry_run);
-  command.example("mmalab study studies/hopper-promotion.toml -o out", "Then open out/report.html");
-  command.example("mmalab study big.toml -o out --shard 3/8", "One task of a job array");
-  command.example("mmalab study big.toml -o out --merge", "When all eight are done");
-  return [options, shard] { return run_study(*options, shard.given()); };
+  auto arguments = std::make_shared<std::vector<std::string>>();
+  command.pass_on(*arguments);
+  return [arguments] { return run_study(*arguments); };
 }
 
 }  // namespace mmalab

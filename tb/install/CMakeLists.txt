@@ -4,4 +4,4 @@ mmalab_pytest(install)
 add_library(example_sources OBJECT EXCLUDE_FROM_ALL
   "${mmalab_SOURCE_DIR}/examples/library/compare_gpus.cpp"
   "${mmalab_SOURCE_DIR}/examples/systemc/accumulator.cpp")
-target_link_libraries(example_sources PRIVATE mmalab_sc)
+target_link_libraries(example_sources PRIVATE mmalab_cpp)

@@ -1,7 +1,9 @@
 """An installed copy, used from outside the checkout."""
 
 import ctypes
+import re
 import subprocess
+import sys
 
 import pytest
 
@@ -10,14 +12,6 @@ def call(*command, **options):
     result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
-
-
-@pytest.fixture(scope="module")
-def prefix(build, tmp_path_factory):
-    """Installed and then moved, so that nothing can rely on where it was put."""
-    folder = tmp_path_factory.mktemp("install")
-    call("cmake", "--install", build, "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved")
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +45,21 @@ def test_a_separate_project_finds_the_package(prefix, tmp_path, example, program
     call("cmake", "-G", "Ninja", "-S", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     call("cmake", "--build", tmp_path)
     assert set(lines) <= set(call(tmp_path / program).splitlines())
+
+
+def test_the_cpp_page_holds(prefix, root, tmp_path):
+    """Its program prints what it shows, and <mmalab.hpp> declares each name in its table."""
+    page = (root / "docs/cpp.md").read_text()
+    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+    names = re.findall(r"`([\w:]+)`", "".join(re.findall(r"^\|.*", page, re.MULTILINE)))
+    assert "gemm" in names
+    uses = "".join(f"namespace n{n} {{ using mmalab::{name}; }}\n" for n, name in enumerate(names))
+    (tmp_path / "main.cpp").write_text(blocks["cpp"] + uses)
+    (tmp_path / "CMakeLists.txt").write_text(blocks["cmake"])
+    out = tmp_path / "build"
+    call("cmake", "-G", "Ninja", "-S", tmp_path, "-B", out, f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", out)
+    assert call(out / "my_program", prefix / "share/mmalab/vectors/published.vec") == blocks["text"]
 
 
 def test_systemverilog_calls_the_model_through_dpi(prefix, c_library, tool, tmp_path):
@@ -89,17 +98,21 @@ def test_the_c_interface_takes_scales_and_refuses_bad_codes(prefix, c_library):
     [
         ("rep", ["replay"]),
         ("replay --wav", ["--waves"]),
+        ("study --out", ["--output"]),
+        ("study --r", ["--redraw"]),
         ("show --arch mi3", ["mi300a", "mi300x", "mi350x"]),
         ("replay --engine r", ["ref", "rtl"]),
     ],
 )
-def test_shell_completion(prefix, line, expected):
+def test_shell_completion(prefix, package_environment, line, expected):
     script = (
         'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _mmalab; '
         'echo "${COMPREPLY[@]}"'
     )
     completion = prefix / "share/bash-completion/completions/mmalab"
-    words = call("bash", "-c", script, "-", completion, prefix / "bin/mmalab", *line.split())
+    arguments = completion, prefix / "bin/mmalab", *line.split()
+    environment = package_environment | {"MMALAB_PYTHON": sys.executable}
+    words = call("bash", "-c", script, "-", *arguments, env=environment)
     assert sorted(words.split()) == expected
 
 

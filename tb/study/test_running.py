@@ -273,3 +273,10 @@ def test_a_copy_outside_a_checkout_says_what_to_run_and_then_works(run, file, tm
     (tmp_path / "scripts/setup-python").touch()
     in_checkout = attempt(PYTHONPATH=tmp_path / "stale").stderr
     assert in_checkout.endswith(f"run\n    {tmp_path}/scripts/setup-python\n")
+
+
+def test_a_folder_from_a_later_version_is_refused(file, finished):
+    manifest = finished / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"mmalab": "0.100.0"}))
+    with pytest.raises(mmalab.Error, match=r"mmalab 0\.100\.0, which is newer"):
+        study.redraw(file, finished)

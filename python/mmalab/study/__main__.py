@@ -5,41 +5,16 @@ import importlib.util
 import os
 import signal
 import sys
-from pathlib import Path
 
 import mmalab
 
+from .arguments import parse_arguments
 from .progress import ProgressBar
+from .results import Document, versions_note
 from .runner import load, merge, redraw, run
 from .store import parse_shard, shard_folder
 
 _BAD_INPUT = 2
-
-
-def _parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        "mmalab study", description="Run a study; see docs/studies.md."
-    )
-    parser.add_argument("file", metavar="FILE.toml")
-    parser.add_argument("-o", "--output", metavar="DIR", type=Path)
-    parser.add_argument("--threads", metavar="N", type=int, default=0)
-    parser.add_argument("--dry-run", action="store_true")
-    step = parser.add_mutually_exclusive_group()
-    step.add_argument("--shard", metavar="I/N")
-    step.add_argument("--merge", action="store_true")
-    step.add_argument("--redraw", action="store_true")
-    parser.add_argument(
-        "--from", metavar="DIR", dest="shards", nargs="+", action="extend", default=[]
-    )
-    parser.add_argument("--program", metavar="MMALAB", help="the program that gives cost")
-    options = parser.parse_args()
-    if options.output is None and not options.dry_run:
-        parser.error("-o DIR is required, except with --dry-run")
-    if options.dry_run and (options.merge or options.redraw):
-        parser.error("--dry-run goes with neither --merge nor --redraw")
-    if options.shards and not options.merge:
-        parser.error("--from needs --merge")
-    return options
 
 
 def _note(text: object) -> None:
@@ -65,10 +40,11 @@ def _study(options: argparse.Namespace) -> None:
         return
     if not shard and not importlib.util.find_spec("matplotlib"):
         raise mmalab.Error(f"the plots need Matplotlib: {sys.executable} -m pip install matplotlib")
+    whole: Document | None
     if options.merge:
-        merge(plan, options.output, options.shards)
+        whole = merge(plan, options.output, options.shards)
     elif options.redraw:
-        redraw(plan, options.output)
+        whole = redraw(plan, options.output)
     else:
         bar, has_begun = ProgressBar(), False
 
@@ -80,7 +56,7 @@ def _study(options: argparse.Namespace) -> None:
             bar(done, total)
 
         try:
-            run(
+            whole = run(
                 plan,
                 options.output,
                 threads=options.threads,
@@ -90,13 +66,14 @@ def _study(options: argparse.Namespace) -> None:
             )
         finally:
             bar.clear()
+    if whole and (note := versions_note(whole)):
+        _note(note)
     _print(shard_folder(options.output, shard) if shard else options.output / "report.html")
 
 
 def main() -> int:
-    options = _parse()
     try:
-        _study(options)
+        _study(parse_arguments())
     except (mmalab.Error, OSError) as error:
         _note(error)
         return _BAD_INPUT

@@ -6,16 +6,16 @@ from pathlib import Path
 from .charts import charts_of
 from .plan import Plan
 from .results import Document, document
-from .store import Results, write_whole
+from .store import Results, Versions, write_whole
 from .tables import csv_files, vector_files
 
 
-def write_outputs(plan: Plan, results: Results, folder: Path) -> Document:
+def write_outputs(plan: Plan, results: Results, versions: Versions, folder: Path) -> Document:
     # Matplotlib is slow to import, and shards and workers do not need it.
     from .plots import draw_chart, draw_front
     from .report import report_html
 
-    whole = document(plan, results)
+    whole = document(plan, results, versions)
     files: dict[str, str | bytes] = {
         "results.json": json.dumps(whole, indent=1, allow_nan=False) + "\n",
         **csv_files(whole),

@@ -37,8 +37,11 @@ class Plan:
 
     @functools.cached_property
     def sha256(self) -> str:
+        return self.sha256_in(mmalab.__version__)
+
+    def sha256_in(self, version: str) -> str:
         """Covers the version, the designs and the user's matrices, but not titles or plots."""
-        digest = hashlib.sha256(mmalab.__version__.encode())
+        digest = hashlib.sha256(version.encode())
         for point in self.points:
             digest.update(json.dumps([point.design.toml, point.identity()]).encode())
         return digest.hexdigest()

@@ -1,5 +1,6 @@
 """Puts finished points together as results.json, with what follows from several of them."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from . import intervals
 from .axes import SAMPLING
 from .plan import Plan, front_of
 from .points import AccuracyPoint, CostPoint, KappaPoint, PropertyPoint
-from .store import Results
+from .store import Results, Versions, release_order
 
 Row = dict[str, Any]
 Document = dict[str, Any]
@@ -88,7 +89,34 @@ def _pareto(plan: Plan, results: Results, costs: dict[str, Row], metric: str) ->
     return [{"task": dict(task), "points": rows} for task, rows in fronts.items()]
 
 
-def document(plan: Plan, results: Results) -> Document:
+def _computed_by(results: Results, versions: Versions) -> dict[str, list[int]]:
+    points: dict[str, list[int]] = {}
+    for number in sorted(results):
+        points.setdefault(versions.get(number, mmalab.__version__), []).append(number)
+    return {version: points[version] for version in sorted(points, key=release_order)}
+
+
+def _points_text(numbers: list[int]) -> str:
+    """Such as "points 1-3, 7"."""
+    runs = []
+    for _, pairs in itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        first, *rest = (number for _, number in pairs)
+        runs.append(f"{first}-{rest[-1]}" if rest else str(first))
+    more = " and the others that results.json lists" if len(runs) > 12 else ""
+    return f"point{'s' if len(numbers) > 1 else ''} {', '.join(runs[:12])}{more}"
+
+
+def versions_note(whole: Document) -> str:
+    """Which version computed which points; empty if this one computed them all."""
+    if whole["computed_by"].keys() <= {whole["mmalab"]}:
+        return ""
+    return "; ".join(
+        f"version {version} computed {_points_text(numbers)}"
+        for version, numbers in whole["computed_by"].items()
+    )
+
+
+def document(plan: Plan, results: Results, versions: Versions | None = None) -> Document:
     """It holds no time, path or host, so that equal studies give equal bytes."""
     file = plan.file
     accuracy: list[Row] = []
@@ -116,6 +144,7 @@ def document(plan: Plan, results: Results) -> Document:
     used = dict.fromkeys(row["axes"]["workload"] for row in accuracy if "workload" in row["axes"])
     return {
         "mmalab": mmalab.__version__,
+        "computed_by": _computed_by(results, versions or {}),
         "title": file.title,
         "question": file.question,
         "seed": file.seed,

@@ -14,7 +14,7 @@ from .outputs import write_outputs
 from .plan import Plan, axes_text, make_plan
 from .points import AccuracyPoint, CostPoint, Point, Resources
 from .results import Document
-from .store import Results, Store, merged_results, parse_shard, shard_folder
+from .store import Store, merged_results, parse_shard, shard_folder
 from .study_file import read_study_file
 from .trials import trials_of
 
@@ -101,7 +101,7 @@ def run(
         store.save(number, result)
         results[number] = result
         report(len(results), len(store.numbers))
-    return None if part else write_outputs(plan, results, store.folder)
+    return None if part else write_outputs(plan, results, store.versions, store.folder)
 
 
 def merge(file: PathLike | Plan, output: PathLike, shards: Iterable[PathLike] = ()) -> Document:
@@ -109,11 +109,11 @@ def merge(file: PathLike | Plan, output: PathLike, shards: Iterable[PathLike] = 
     plan = file if isinstance(file, Plan) else load(file)
     store = Store(plan, Path(output))
     store.check()
-    results: Results = merged_results(plan, [Path(place) for place in shards] or [store.folder])
+    results, versions = merged_results(plan, [Path(place) for place in shards] or [store.folder])
     store.begin()
     for number, result in results.items():
-        store.save(number, result)
-    return write_outputs(plan, results, store.folder)
+        store.save(number, result, versions[number])
+    return write_outputs(plan, results, store.versions, store.folder)
 
 
 def redraw(file: PathLike | Plan, output: PathLike) -> Document:
@@ -125,4 +125,4 @@ def redraw(file: PathLike | Plan, output: PathLike) -> Document:
     if len(results) < len(plan.points):
         raise mmalab.Error(f"{output} has only {len(results):,} of {len(plan.points):,} points")
     store.begin()
-    return write_outputs(plan, results, store.folder)
+    return write_outputs(plan, results, store.versions, store.folder)

@@ -1,5 +1,6 @@
 """The folder that keeps a study's finished points, and the checks before shards are merged."""
 
+import functools
 import hashlib
 import json
 import os
@@ -15,8 +16,10 @@ from .plan import Plan
 
 Shard = tuple[int, int]  # number i of n, from 1
 Results = dict[int, dict[str, Any]]  # by the point's number
+Versions = dict[int, str]  # of the mmalab that computed each point
 
 _MANIFEST = "manifest.json"
+_UNSTAMPED = "0.1.0"  # its points do not name their version
 _MOST_SHARDS = 100_000
 _OURS = (
     "points",
@@ -72,17 +75,23 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def release_order(version: object) -> list[int]:
+    return [int(number) for number in re.findall(r"[0-9]{1,9}", str(version))]
+
+
 def _difference(plan: Plan, manifest: dict[str, Any], any_text: bool = False) -> str | None:
-    if manifest["mmalab"] != mmalab.__version__:
-        return f"was computed by mmalab {manifest['mmalab']}, and this is {mmalab.__version__}"
+    version = str(manifest["mmalab"])
+    if release_order(version) > release_order(mmalab.__version__):
+        return f"was computed by mmalab {version}, which is newer than this {mmalab.__version__}"
     same_text, same_points = (
         manifest["file_sha256"] == plan.file.sha256,
-        manifest["plan_sha256"] == plan.sha256,
+        manifest["plan_sha256"] == plan.sha256_in(version),
     )
     if same_points and (same_text or any_text):
         return None
     if same_text:
-        return f"was computed before a design or a matrix of {plan.file.path} changed"
+        by = "" if version == mmalab.__version__ else f"by mmalab {version}, "
+        return f"was computed {by}before a design or a matrix of {plan.file.path} changed"
     hint = " (the points are the same, so --redraw can use them)" if same_points else ""
     return f"was computed from a different study file than {plan.file.path} is now{hint}"
 
@@ -92,6 +101,8 @@ class Store:
         self.plan, self.shard = plan, shard
         self.folder = folder
         self.numbers = plan.numbers_to_run(shard)
+        self.versions: Versions = {}  # of the points read or saved so far
+        self._plan_sha256 = functools.cache(plan.sha256_in)
 
     def check(self, any_text: bool = False) -> None:
         """Refuses a folder that holds anything but this study."""
@@ -123,10 +134,16 @@ class Store:
     def _path(self, number: int) -> Path:
         return self.folder / "points" / f"{number:06}.json"
 
-    def save(self, number: int, result: dict[str, Any]) -> None:
-        record = {"plan_sha256": self.plan.sha256, "point": number, "result": result}
-        record["sha256"] = _checksum(result)
+    def save(self, number: int, result: dict[str, Any], version: str = mmalab.__version__) -> None:
+        record = {
+            "mmalab": version,
+            "plan_sha256": self._plan_sha256(version),
+            "point": number,
+            "result": result,
+            "sha256": _checksum(result),
+        }
         write_whole(self._path(number), json.dumps(record, allow_nan=False) + "\n")
+        self.versions[number] = version
 
     def finished(self) -> Results:
         """A point whose file is damaged counts as not finished."""
@@ -134,11 +151,13 @@ class Store:
         for number in self.numbers:
             record = _read_object(self._path(number))
             if record and record.get("sha256") == _checksum(record.get("result")):
-                if (record.get("plan_sha256"), record.get("point")) != (self.plan.sha256, number):
+                version = str(record.get("mmalab", _UNSTAMPED))
+                ours = self._plan_sha256(version), number
+                if (record.get("plan_sha256"), record.get("point")) != ours:
                     raise mmalab.Error(
                         f"{self._path(number)} is foreign: it is not this study's point"
                     )
-                results[number] = record["result"]
+                results[number], self.versions[number] = record["result"], version
         return results
 
 
@@ -157,7 +176,7 @@ def _shard_folders(places: Iterable[Path]) -> list[Path]:
     return folders
 
 
-def merged_results(plan: Plan, places: Iterable[Path]) -> Results:
+def merged_results(plan: Plan, places: Iterable[Path]) -> tuple[Results, Versions]:
     stores: dict[Shard, Store] = {}
     for folder in _shard_folders(places):
         manifest = _read_manifest(folder)
@@ -181,6 +200,7 @@ def merged_results(plan: Plan, places: Iterable[Path]) -> Results:
         more = f" and {len(missing) - 20} more" if len(missing) > 20 else ""
         raise mmalab.Error(f"missing shards: {', '.join(missing[:20])}{more}")
     results: Results = {}
+    versions: Versions = {}
     for (index, _), store in stores.items():
         finished = store.finished()
         if len(finished) < len(store.numbers):
@@ -189,4 +209,5 @@ def merged_results(plan: Plan, places: Iterable[Path]) -> Results:
                 f"run --shard {index}/{count} again"
             )
         results |= finished
-    return results
+        versions |= store.versions
+    return results, versions

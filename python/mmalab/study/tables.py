@@ -26,14 +26,14 @@ def _csv(document: Document, rows: Iterable[Row]) -> str:
     axes = in_order([name for row in listed for name in row.get("axes", {})])
     keys = dict.fromkeys(key for row in listed for key in row)
     columns = [name for key in keys for name in (axes if key == "axes" else [key])]
+    versions = {n: version for version, points in document["computed_by"].items() for n in points}
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["mmalab", "study_seed", *columns])
     for row in listed:
         cells = row | row.get("axes", {})
-        writer.writerow(
-            [document["mmalab"], document["seed"], *(_cell(cells.get(c)) for c in columns)]
-        )
+        version = versions.get(row.get("point"), document["mmalab"])
+        writer.writerow([version, document["seed"], *(_cell(cells.get(c)) for c in columns)])
     return text.getvalue()
 
 

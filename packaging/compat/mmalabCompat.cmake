@@ -1,0 +1,42 @@
+# The targets and the include paths of mmalab 0.1.0.
+if(TARGET mmalab::formats)
+  return()
+endif()
+
+# mmalab_old_target(NAME LIBRARY...): the code of mmalab::NAME, and of what it linked, now lies in
+# these libraries.
+function(mmalab_old_target name)
+  if(NOT TARGET mmalab::${name})
+    add_library(mmalab::${name} INTERFACE IMPORTED)
+  endif()
+  list(TRANSFORM ARGN PREPEND mmalab::)
+  set_property(TARGET mmalab::${name} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${ARGN})
+  # It comes first, so that a header there can add to today's header of the same path.
+  get_target_property(headers mmalab::support INTERFACE_INCLUDE_DIRECTORIES)
+  list(GET headers -1 headers)
+  set_property(TARGET mmalab::${name} PROPERTY INTERFACE_INCLUDE_DIRECTORIES
+    "${headers}-0.1" "${headers}")
+endfunction()
+
+mmalab_old_target(blocks model)
+mmalab_old_target(compare identify)
+mmalab_old_target(cosim rtl)
+mmalab_old_target(cost rtl)
+mmalab_old_target(designs vectors)
+mmalab_old_target(emulation matrix)
+mmalab_old_target(engine model)
+mmalab_old_target(explain vectors)
+mmalab_old_target(fast matrix)
+mmalab_old_target(formats model)
+mmalab_old_target(gemm matrix)
+mmalab_old_target(matrix)
+mmalab_old_target(netlist model)
+mmalab_old_target(probe identify matrix)
+mmalab_old_target(prove rtl)
+mmalab_old_target(replay vectors)
+mmalab_old_target(rtl)
+mmalab_old_target(sc)
+mmalab_old_target(stimulus vectors)
+mmalab_old_target(support)
+mmalab_old_target(vectors)
+mmalab_old_target(verify matrix)

@@ -1,0 +1,13 @@
+../../rtl_models/mma_pkg.sv
+../../rtl_models/mma_decode.sv
+../../rtl_models/mma_multiplier_array.sv
+../../rtl_models/mma_normalise.sv
+../../rtl_models/mma_multiply.sv
+../../rtl_models/mma_max_exponent.sv
+../../rtl_models/mma_shift_right.sv
+../../rtl_models/mma_align.sv
+../../rtl_models/mma_adder_tree.sv
+../../rtl_models/mma_add.sv
+../../rtl_models/mma_round.sv
+../../rtl_models/mma_encode.sv
+v100_pipelined.sv
