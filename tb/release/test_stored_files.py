@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,15 @@ NOW = mmalab.__version__
 
 def test_vectors_replay_on_the_designs_that_they_name(run):
     assert "72 of 72 vectors match" in run("replay", FILES, "--engine", "ref").stdout
+
+
+@pytest.mark.parametrize(
+    "file", [FILES / "shown.toml", *sorted(FILES.glob("wirings/*"))], ids=lambda file: file.stem
+)
+def test_a_design_is_written_as_it_was(file):
+    """A study's folder holds a hash of this text, comments and all."""
+    text = file.read_text()
+    assert mmalab.unit(str(file)).toml(tomllib.loads(text)["name"]) == text
 
 
 def test_the_design_that_probe_found_is_still_a_v100(run):
