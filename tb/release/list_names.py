@@ -112,7 +112,12 @@ def uses(cursor: Cursor, scope: str, nested: dict[str, str]) -> Iterator[str]:
     elif cursor.kind == Kind.ENUM_DECL:
         yield from (f"{name}::{part.spelling}" for part in parts(cursor, Kind.ENUM_CONSTANT_DECL))
     elif cursor.kind == Kind.TYPE_ALIAS_DECL:
-        yield f"a<{name}*> -> std::add_pointer_t<{spell(cursor.underlying_typedef_type)}>"
+        kind = spell(cursor.underlying_typedef_type)
+        if variant := re.fullmatch(r"std::variant<([\w, ]+)>", kind):  # it may grow, as an enum may
+            for index, part in enumerate(variant[1].split(", ")):
+                yield f"std::get<{index}>(a<{name}&>) -> {part}&"
+        else:
+            yield f"a<{name}*> -> std::add_pointer_t<{kind}>"
     elif cursor.kind == Kind.VAR_DECL:
         kind = spell(cursor.type)  # a table may grow
         yield name if "array<" in kind or "[" in kind else f"{name} -> {kind}"

@@ -87,7 +87,7 @@ def check(folders, tool, tmp_path):
         if group == "simd":
             if platform.machine() != "x86_64":
                 pytest.skip("these names are listed for AVX2")
-            flags += ["-march=haswell", "-maes"]
+            flags += ["-march=haswell", "-maes", "-include", "fast/highway_targets.h"]
         if group == "verilator":
             command = [tool("verilator"), "--getenv", "VERILATOR_ROOT"]
             flags.append(f"-I{subprocess.check_output(command, text=True).strip()}/include")
