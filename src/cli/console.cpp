@@ -1,26 +1,18 @@
 #include "cli/console.h"
 
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
 
-#include "support/error.h"
+#include "support/output_file.h"
+#include "support/text.h"
 
 namespace mmalab {
-namespace {
-
-[[noreturn]] void fail_to_print() {
-  throw Error("standard output: cannot write: ", std::strerror(errno));
-}
-
-}  // namespace
 
 void print_out(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) fail_to_print();
+  OutputFile("-").write(text);
 }
 
 void flush_out() {
-  if (std::fflush(stdout) != 0) fail_to_print();
+  OutputFile("-").commit();
 }
 
 void print_note(std::string_view text) {

@@ -58,9 +58,9 @@ Design UnitOptions::design() const {
   return load_design(arch);
 }
 
-NamedUnit UnitOptions::select() const {
+NamedUnit UnitOptions::select(const Design& from) const {
   const UnitQuery query = request().query;
-  NamedUnit named = select_unit(design(), query);
+  NamedUnit named = select_unit(from, query);
   require_effect(named.unit, query.settings);
   return named;
 }

@@ -24,7 +24,8 @@ struct UnitOptions {
   UnitRequest request() const;
   // Both throw Error if --arch was not given.
   Design design() const;
-  NamedUnit select() const;
+  NamedUnit select() const { return select(design()); }
+  NamedUnit select(const Design& from) const;
 };
 
 }  // namespace mmalab

@@ -46,7 +46,7 @@ std::string wrapped_text(const std::string& lead, std::string_view text, std::si
   return done + line + "\n";
 }
 
-std::string ranges_text(const std::vector<int>& numbers) {
+std::string ranges_text(const std::vector<int>& numbers, std::string_view separator) {
   std::vector<std::string> runs;
   for (std::size_t first = 0; first < numbers.size();) {
     std::size_t last = first;
@@ -54,7 +54,7 @@ std::string ranges_text(const std::vector<int>& numbers) {
     runs.push_back(concat(numbers[first], last > first ? concat("-", numbers[last]) : ""));
     first = last + 1;
   }
-  return join(runs);
+  return join(runs, separator);
 }
 
 std::string number_text(const char* format, double value) {
@@ -70,7 +70,7 @@ std::string with_commas(std::uint64_t count) {
 }
 
 std::string count_text(std::size_t count, std::string_view noun) {
-  return concat(count, " ", noun, count == 1 ? "" : "s");
+  return concat(with_commas(count), " ", noun, count == 1 ? "" : "s");
 }
 
 }  // namespace mmalab

@@ -21,7 +21,7 @@ std::string columns_text(const TextRow& heading, const std::vector<TextRow>& row
 std::string wrapped_text(const std::string& lead, std::string_view text, std::size_t indent);
 
 // Ascending numbers as "0-3, 8".
-std::string ranges_text(const std::vector<int>& numbers);
+std::string ranges_text(const std::vector<int>& numbers, std::string_view separator = ", ");
 
 // 120000 as "120,000".
 std::string with_commas(std::uint64_t count);
@@ -29,7 +29,7 @@ std::string with_commas(std::uint64_t count);
 // By a printf format, such as "%.1f".
 std::string number_text(const char* format, double value);
 
-// "1 block", "2 blocks".
+// "1 block", "2,000 blocks".
 std::string count_text(std::size_t count, std::string_view noun);
 
 }  // namespace mmalab

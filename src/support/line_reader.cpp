@@ -10,7 +10,10 @@
 #include "support/input_guard.h"
 
 namespace mmalab {
-LineReader::LineReader(const std::string& path) : place_{path == "-" ? "<stdin>" : path} {
+LineReader::LineReader(const std::string& path, const std::string& name)
+    : place_{!name.empty() ? name
+             : path == "-" ? "<stdin>"
+                           : path} {
   note_input(path);
   if (path == "-") return;
   descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);

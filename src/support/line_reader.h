@@ -18,8 +18,8 @@ class LineReader {
   // Enough for K = 1,000,000 in fp64; it bounds the memory that a file without line ends takes.
   static constexpr std::size_t kLongestLine = std::size_t{64} << 20;
 
-  // `-` is standard input. Throws Error if the file cannot be opened.
-  explicit LineReader(const std::string& path);
+  // `-` is standard input. `name` replaces the path in places. Throws Error if it cannot be opened.
+  explicit LineReader(const std::string& path, const std::string& name = "");
   ~LineReader();
   LineReader(const LineReader&) = delete;
   LineReader& operator=(const LineReader&) = delete;

@@ -15,11 +15,12 @@
 #include <mutex>
 
 #include "support/error.h"
+#include "support/output_file.h"
 
 namespace mmalab {
 namespace {
 
-constexpr std::array kInterruptions{SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+constexpr std::array kInterruptions{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
 
 // A signal handler reads these, so they take no lock. 0 marks a free slot.
 std::array<std::atomic<pid_t>, 1024> running_groups;
@@ -35,16 +36,18 @@ void kill_groups_and_pass_on(int signal_number, siginfo_t* info, void* context) 
   } else if (earlier.sa_handler != SIG_DFL) {
     earlier.sa_handler(signal_number);
   } else {
+    // Dies of the signal all the same, so that the shell sees why.
+    remove_unfinished_files();
     sigaction(signal_number, &earlier, nullptr);
     raise(signal_number);
   }
 }
 
-void watch_interruptions() {
+void install_handlers() {
   for (const int signal_number : kInterruptions) {
     struct sigaction& earlier = earlier_actions[signal_number];
     sigaction(signal_number, nullptr, &earlier);
-    if (earlier.sa_handler == SIG_IGN) continue;
+    if (earlier.sa_handler == SIG_IGN) continue;  // as under nohup
     struct sigaction action {};
     action.sa_sigaction = kill_groups_and_pass_on;
     action.sa_flags = SA_SIGINFO | (earlier.sa_flags & SA_RESTART);
@@ -136,8 +139,7 @@ class ChildProcess {
   // `streams` become its descriptors 0, 1 and 2.
   ChildProcess(const std::vector<std::string>& argv, const std::filesystem::path& folder,
                const std::array<int, 3>& streams) {
-    static std::once_flag watching;
-    std::call_once(watching, watch_interruptions);
+    watch_interruptions();
     // No interruption may come between the start and the entry in running_groups.
     const BlockedSignals interruptions(kInterruptions);
     spawn(argv, folder, streams);
@@ -214,6 +216,11 @@ bool is_executable_file(const std::filesystem::path& path) {
 }
 
 }  // namespace
+
+void watch_interruptions() {
+  static std::once_flag watching;
+  std::call_once(watching, install_handlers);
+}
 
 std::string ProcessResult::ending() const {
   switch (end) {

@@ -38,6 +38,9 @@ struct ProcessResult {
 // cannot be started.
 ProcessResult run_process(const std::vector<std::string>& argv, const ProcessOptions& options = {});
 
+// From now on such a signal, or SIGPIPE, also removes unfinished output files if it is fatal.
+void watch_interruptions();
+
 // The executable file that `name` stands for on PATH. A name with a slash is a path already.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 

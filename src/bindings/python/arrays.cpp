@@ -66,12 +66,8 @@ ReportState report_state(const ConversionReport& report) {
 
 void restore_report(ConversionReport& self, const ReportState& state) {
   const auto& [words, counts] = state;
-  new (&self)
-      ConversionReport{words.at(0),
-                       words.at(1),
-                       words.at(2),
-                       words.at(3),
-                       {counts.at(0), counts.at(1), counts.at(2), counts.at(3), counts.at(4)}};
+  const CastCounts cast{counts.at(0), counts.at(1), counts.at(2), counts.at(3), counts.at(4)};
+  new (&self) ConversionReport{words.at(0), words.at(1), words.at(2), words.at(3), cast};
 }
 
 void bind_report(nb::module_& module) {

@@ -46,32 +46,21 @@ TextPairs knobs_of(const DesignUnit& self) {
 // For pickle. A user's own format cannot be found again by its name.
 using FormatState = std::tuple<std::string, bool, int, int, int, bool, std::string, bool, int, int>;
 
-FormatState state_of(const Format& format) {
-  return {format.name,
-          format.is_signed,
-          format.exp_bits,
-          format.frac_bits,
-          format.bias,
-          format.has_infinity,
-          name_in(kNanCodesNames, format.nan_codes),
-          format.has_zero,
-          format.padding_bits,
-          format.integer_bits};
+auto fields_of(Format& format, std::string& nan_codes) {
+  return std::tie(format.name, format.is_signed, format.exp_bits, format.frac_bits, format.bias,
+                  format.has_infinity, nan_codes, format.has_zero, format.padding_bits,
+                  format.integer_bits);
+}
+
+FormatState state_of(Format format) {
+  std::string nan_codes = name_in(kNanCodesNames, format.nan_codes);
+  return fields_of(format, nan_codes);
 }
 
 void restore_format(Format& self, const FormatState& state) {
-  const auto& [name, is_signed, exp_bits, frac_bits, bias, has_infinity, nan_codes, has_zero,
-               padding_bits, integer_bits] = state;
-  new (&self) Format{name,
-                     is_signed,
-                     exp_bits,
-                     frac_bits,
-                     bias,
-                     has_infinity,
-                     value_in(kNanCodesNames, nan_codes),
-                     has_zero,
-                     padding_bits,
-                     integer_bits};
+  std::string nan_codes;
+  fields_of(*new (&self) Format, nan_codes) = state;
+  self.nan_codes = value_in(kNanCodesNames, nan_codes);
 }
 
 void bind_format(nb::module_& module) {
@@ -89,11 +78,7 @@ void bind_format(nb::module_& module) {
       .def_prop_ro("bits", &Format::bits)
       .def_prop_ro("is_integer", &Format::is_integer)
       .def_prop_ro("largest",
-                   [](const Format& self) {
-                     return to_double(self, self.is_integer()
-                                                ? low_bits(~self.sign_mask(), self.bits())
-                                                : self.code_of(false, self.max_finite_magnitude()));
-                   })
+                   [](const Format& self) { return to_double(self, largest_code(self)); })
       .def_prop_ro("has_nan", &Format::has_nan)
       .def_prop_ro("precision",
                    [](const Format& self) {

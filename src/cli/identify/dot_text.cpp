@@ -2,7 +2,6 @@
 
 #include "cli/console.h"
 #include "model/blocks/value.h"
-#include "vectors/files/vec_file.h"
 
 namespace mmalab {
 namespace {
@@ -39,13 +38,6 @@ std::string terms_text(const RowFormats& formats, const Dot& dot) {
     }
   }
   return concat(terms.empty() ? "zeros" : join(terms), " (K = ", dot.a.size(), ")");
-}
-
-std::string row_line(const RowFormats& formats, const Dot& dot, std::optional<Code> d) {
-  std::string text;
-  append_row(text, formats, dot, d);
-  text.pop_back();
-  return text;
 }
 
 std::string result_text(const Format& format, Code d) {

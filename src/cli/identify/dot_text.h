@@ -1,15 +1,12 @@
-// One vector, for a person and for a file.
+// One vector, for a person.
 #pragma once
 
-#include "vectors/files/vector_source.h"
+#include "vectors/files/vec_file.h"
 
 namespace mmalab {
 
 // The terms that are not +0, as numbers, such as "c = 1, [3] 0.5 * -2 (K = 4)".
 std::string terms_text(const RowFormats& formats, const Dot& dot);
-
-// The vector's line in a .vec file, without its end.
-std::string row_line(const RowFormats& formats, const Dot& dot, std::optional<Code> d = {});
 
 // Such as "3f800000 (1)".
 std::string result_text(const Format& format, Code d);

@@ -25,38 +25,38 @@ std::string observed_line(const Unit& unit, const Observation& seen) {
 }
 
 // One vector, and the rivals that it rules out.
-struct Verdict {
+struct Ruling {
   Observation seen;
   std::vector<const Rival*> rivals;
 };
 
 // A few vectors that between them rule out all of a knob's rivals.
-std::vector<Verdict> verdicts_of(const KnobFinding& finding) {
-  std::vector<Verdict> verdicts;
+std::vector<Ruling> rulings_of(const KnobFinding& finding) {
+  std::vector<Ruling> rulings;
   for (const Rival& rival : finding.rivals) {
     if (!rival.observed) continue;
     const auto engine = make_ref_engine(rival.unit);
-    const auto earlier = std::ranges::find_if(verdicts, [&](const Verdict& verdict) {
-      return !verdict.seen.d.is_met_by(rival.unit.acc, engine->evaluate_one(verdict.seen.dot));
+    const auto earlier = std::ranges::find_if(rulings, [&](const Ruling& ruling) {
+      return !ruling.seen.d.is_met_by(rival.unit.acc, engine->evaluate_one(ruling.seen.dot));
     });
-    if (earlier == verdicts.end()) {
-      verdicts.push_back({*rival.observed, {&rival}});
+    if (earlier == rulings.end()) {
+      rulings.push_back({*rival.observed, {&rival}});
     } else {
       earlier->rivals.push_back(&rival);
     }
   }
-  return verdicts;
+  return rulings;
 }
 
-std::string rivals_text(const Verdict& verdict) {
+std::string rivals_text(const Ruling& ruling) {
   constexpr std::size_t kMostNamed = 3;
   std::vector<std::string> parts;
-  for (const Rival* rival : verdict.rivals) {
+  for (const Rival* rival : ruling.rivals) {
     if (parts.size() == kMostNamed) {
-      parts.push_back(concat("and ", verdict.rivals.size() - kMostNamed, " more"));
+      parts.push_back(concat("and ", ruling.rivals.size() - kMostNamed, " more"));
       break;
     }
-    const Code d = computed_by(rival->unit, verdict.seen.dot);
+    const Code d = computed_by(rival->unit, ruling.seen.dot);
     parts.push_back(concat(rival->value, " would give ", to_hex(d, rival->unit.acc.bits())));
   }
   return join(parts, "; ");
@@ -78,10 +78,6 @@ std::string knobs_line(const Unit& unit) {
   return join(parts, " ");
 }
 
-std::string vectors_text(std::uint64_t count) {
-  return concat(with_commas(count), count == 1 ? " vector" : " vectors");
-}
-
 std::string depth_text(const ProbeResult& result) {
   return concat("K = ", with_commas(result.largest_depth),
                 " is the largest tested; nothing is known beyond it");
@@ -101,10 +97,10 @@ std::string fit_text(const ProbedUnit& probed) {
       const bool is_choice = !probed.is_live && !finding.alike.empty();
       text += concat("\n", finding.knob, " = ", finding.value, is_choice ? " (left open)\n" : "\n");
     }
-    for (const Verdict& verdict : verdicts_of(finding)) {
-      text += concat("  ", verdict.seen.source, ": ", terms_text(formats, verdict.seen.dot),
-                     "\n    d = ", observed_text(formats.d, verdict.seen.d), "; ",
-                     rivals_text(verdict), "\n");
+    for (const Ruling& ruling : rulings_of(finding)) {
+      text += concat("  ", ruling.seen.source, ": ", terms_text(formats, ruling.seen.dot),
+                     "\n    d = ", observed_text(formats.d, ruling.seen.d), "; ",
+                     rivals_text(ruling), "\n");
     }
   }
   text += concat("\n", columns_text({}, table, "l", 0), "\n");
@@ -124,7 +120,7 @@ std::string fit_text(const ProbedUnit& probed) {
                    " results that were fitted: ", join(names), ".\n");
   }
   if (!probed.is_live) {
-    return concat(text, "A design fits all ", vectors_text(result.vectors), ".\n");
+    return concat(text, "A design fits all ", count_text(result.vectors, "vector"), ".\n");
   }
   return concat(text, "A design fits: it gives the device's bits on ", with_commas(result.checked),
                 " fresh vectors (", with_commas(result.vectors), " asked in all, in ",
@@ -170,11 +166,11 @@ std::string probe_json(std::span<const ProbedUnit> all) {
       if (probed.is_live) entry["checked"] = result.checked;
       for (const KnobFinding& finding : result.findings) {
         Json decided = Json::array();
-        for (const Verdict& verdict : verdicts_of(finding)) {
+        for (const Ruling& ruling : rulings_of(finding)) {
           Json values = Json::array();
-          for (const Rival* rival : verdict.rivals) values.push_back(rival->value);
-          decided.push_back({{"source", verdict.seen.source},
-                             {"row", observed_line(result.unit, verdict.seen)},
+          for (const Rival* rival : ruling.rivals) values.push_back(rival->value);
+          decided.push_back({{"source", ruling.seen.source},
+                             {"row", observed_line(result.unit, ruling.seen)},
                              {"rules_out", values}});
         }
         entry["knobs"][finding.knob] = {
@@ -212,8 +208,8 @@ std::string found_design_text(std::span<const ProbedUnit> all) {
     if (all.size() > 1 && !probed.instr.empty()) {
       units += concat("instr = ", json_text(probed.instr));
     }
-    units += concat("source = \"fitted by mmalab probe to ", vectors_text(probed.result.vectors),
-                    "\"\n");
+    units += concat("source = \"fitted by mmalab probe to ",
+                    count_text(probed.result.vectors, "vector"), "\"\n");
     std::string open;
     for (const KnobFinding& finding : probed.result.findings) {
       if (finding.alike.empty()) continue;
@@ -236,9 +232,9 @@ std::string evidence_vectors(const ProbedUnit& probed) {
   }
   if (!result.fits) return text;
   for (const KnobFinding& finding : result.findings) {
-    for (const Verdict& verdict : verdicts_of(finding)) {
-      text += concat("# ", finding.knob, " = ", finding.value, "; ", rivals_text(verdict), "\n",
-                     observed_line(result.unit, verdict.seen), "\n");
+    for (const Ruling& ruling : rulings_of(finding)) {
+      text += concat("# ", finding.knob, " = ", finding.value, "; ", rivals_text(ruling), "\n",
+                     observed_line(result.unit, ruling.seen), "\n");
     }
   }
   return text;

@@ -1,6 +1,7 @@
 #include "cli/matrix/emulation_options.h"
 
 #include "matrix/emulation/residues.h"
+#include "support/layout.h"
 
 namespace mmalab {
 
@@ -49,7 +50,7 @@ std::string method_text(const EmulationMethod& method) {
                   " scaling");
   }
   const int words = std::get<Multiword>(method).words;
-  return concat(words, words == 1 ? " word" : " words");
+  return count_text(words, "word");
 }
 
 }  // namespace mmalab

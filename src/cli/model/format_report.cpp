@@ -11,11 +11,6 @@ namespace {
 
 constexpr int kWidestTable = 16;
 
-Code largest_code(const Format& format) {
-  if (!format.is_integer()) return format.code_of(false, format.max_finite_magnitude());
-  return low_bits(~Code{0}, format.bits()) & ~format.sign_mask();
-}
-
 Code least_positive_code(const Format& format) {
   return format.code_of(false, format.has_zero ? 1 : 0);
 }

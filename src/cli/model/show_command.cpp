@@ -93,7 +93,7 @@ Json unit_json(const NamedUnit& named) {
 
 int run_show(const ShowArguments& arguments) {
   const Design design = arguments.unit.design();
-  const NamedUnit named = arguments.unit.select();
+  const NamedUnit named = arguments.unit.select(design);
   if (arguments.json) {
     print_out(json_text(unit_json(named)));
   } else {

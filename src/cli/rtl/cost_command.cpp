@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/json_output.h"
-#include "cli/rtl/blocks_option.h"
+#include "cli/rtl/rtl_options.h"
 #include "cli/unit_options.h"
 #include "rtl/cost/cost.h"
 

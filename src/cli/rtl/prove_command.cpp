@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/json_output.h"
-#include "cli/rtl/blocks_option.h"
+#include "cli/rtl/rtl_options.h"
 #include "cli/unit_options.h"
 #include "model/engine/ref.h"
 #include "rtl/prove/prove.h"
@@ -91,8 +91,8 @@ std::string findings_json(const NamedUnit& named, const Design& design, const Fi
 }
 
 int run_prove(const ProveCommandOptions& options) {
-  const NamedUnit named = options.unit.select();
   const Design design = options.unit.design();
+  const NamedUnit named = options.unit.select(design);
   // Opened first, so that a bad path does not cost the whole run.
   const auto output =
       options.output.empty() ? nullptr : std::make_unique<OutputFile>(options.output);

@@ -1,4 +1,4 @@
-// The options of `replay` that choose which RTL runs, and how.
+// The options that choose which RTL runs, and how.
 #pragma once
 
 #include "cli/command.h"
@@ -6,6 +6,11 @@
 
 namespace mmalab {
 
+Option add_blocks_option(Command& command, std::string& folder);
+// Notes say which blocks differ from the built-in ones, and which HDL files there are not read.
+rtl::Sources read_blocks(const std::string& folder);
+
+// For `replay`.
 struct RtlOptions {
   bool cosim = false;
   std::string blocks;

@@ -32,8 +32,9 @@ int run_gen(const GenOptions& options) {
   if (options.count == 0) throw Error("--count must be at least 1");
   const StimulusOptions stimulus{options.seed, value_in(kStimulusKindNames, options.kind),
                                  parse_depth(options.depth)};
-  const NamedUnit named = options.unit.select();
-  SetHeader header = header_for(named, options.unit.design());
+  const Design design = options.unit.design();
+  const NamedUnit named = options.unit.select(design);
+  SetHeader header = header_for(named, design);
   header.arch = arch_seen_from(options.output, header.arch);
   header.notes = {{"kind", options.kind}, {"stimulus_seed", concat(options.seed)}};
   const RowFormats formats = row_formats(named.unit);

@@ -85,7 +85,7 @@ std::string mismatch_text(const SetResult& set, const NamedUnit& named, const Mi
   const std::string distance = mismatch.row.d.is_met_by(format, mismatch.computed) ? "d is right"
                                : !ulps      ? "no distance in ulps: not both finite"
                                : *ulps == 0 ? "0 ulps: only the sign of zero differs"
-                                            : with_commas(*ulps) + (*ulps == 1 ? " ulp" : " ulps");
+                                            : count_text(*ulps, "ulp");
   return concat("\n", set.header.place.file, ":", mismatch.row.line, ": ", named.label(), "\n",
                 columns_text({},
                              {{"expected", mismatch.row.d.text(format),
@@ -143,8 +143,8 @@ std::string replay_text(const ReplayResult& result, const ReportContext& context
                  with_commas(result.vectors), " vectors match on ", context.engine);
   if (result.mismatches > 0) text += concat("; ", with_commas(result.mismatches), " differ");
   if (result.skipped_sets > 0) {
-    text += concat("; skipped ", with_commas(result.skipped_vectors), " in ", result.skipped_sets,
-                   result.skipped_sets == 1 ? " set" : " sets", " with no unit for their formats");
+    text += concat("; skipped ", with_commas(result.skipped_vectors), " in ",
+                   count_text(result.skipped_sets, "set"), " with no unit for their formats");
   }
   return text + ".\n";
 }

@@ -8,13 +8,6 @@
 namespace mmalab {
 namespace {
 
-std::string row_text(const RowFormats& formats, const Dot& dot) {
-  std::string text;
-  append_row(text, formats, dot);
-  text.pop_back();
-  return std::string(trim(text));
-}
-
 // A device may give a short row back as it ran it, padded with zeros.
 bool echoes(std::string_view field, std::span<const Code> sent) {
   std::size_t count = 0;
@@ -150,7 +143,7 @@ Device checked_for_repeats(Device device, const RowFormats& formats) {
         throw Error(
             "the device answered the same row differently twice, ",
             to_hex(before, formats.d.bits()), " and ", to_hex(d[next], formats.d.bits()),
-            "; probe needs a deterministic unit. The row: ", row_text(formats, batch[next]));
+            "; probe needs a deterministic unit. The row: ", row_line(formats, batch[next]));
       }
       ++next;
     };

@@ -3,6 +3,7 @@
 #include "fast/fast.h"
 #include "identify/diff/difference.h"
 #include "model/engine/ref.h"
+#include "support/layout.h"
 
 namespace mmalab {
 namespace {
@@ -10,14 +11,7 @@ namespace {
 // Such as "0-7 / 8-15", or "0 2 4 / 1 3 5".
 std::string groups_text(const Unit& unit) {
   std::vector<std::string> groups;
-  for (const std::vector<int>& lanes : unit.lanes_of_groups()) {
-    std::vector<std::string> runs;
-    for (std::size_t first = 0, last = 0; first < lanes.size(); first = ++last) {
-      while (last + 1 < lanes.size() && lanes[last + 1] == lanes[last] + 1) ++last;
-      runs.push_back(first == last ? concat(lanes[first]) : concat(lanes[first], "-", lanes[last]));
-    }
-    groups.push_back(join(runs, " "));
-  }
+  for (const auto& lanes : unit.lanes_of_groups()) groups.push_back(ranges_text(lanes, " "));
   return join(groups, " / ");
 }
 

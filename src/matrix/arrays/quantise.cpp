@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "model/blocks/value.h"
 #include "model/netlist/knobs.h"
 
 namespace mmalab {
@@ -17,7 +18,7 @@ Number number_of(const Format& format, Code code) {
 }
 
 Number largest_of(const Format& format) {
-  return number_of(format, format.code_of(false, format.max_finite_magnitude()));
+  return number_of(format, largest_code(format));
 }
 
 // Both are finite, and their significands have at most 64 bits together.

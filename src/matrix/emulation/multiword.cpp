@@ -61,7 +61,7 @@ WordSum checked_word_sum(const Multiword& method, const Unit& unit, const Schedu
 // The magnitude up to which a sum of `depth` products stays in the accumulator's range.
 double operand_limit(const Format& acc, std::size_t depth) {
   if (acc.is_integer()) return HUGE_VAL;  // integer_product() cuts K instead
-  const double largest = to_double(acc, acc.code_of(false, acc.max_finite_magnitude()));
+  const double largest = to_double(acc, largest_code(acc));
   return std::sqrt(largest / static_cast<double>(std::max<std::size_t>(depth, 1)));
 }
 

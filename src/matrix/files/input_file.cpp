@@ -96,21 +96,9 @@ Array InputFile::array_at(std::uint64_t offset, const Shape& shape,
 
 void InputFile::for_each_line(
     const std::function<void(std::string_view, std::uint64_t)>& take) const {
-  LineReader lines(path_);
-  const auto next = [&] {
-    try {
-      return lines.next();
-    } catch (const Error& error) {
-      // The reader names its own path, which for a pipe is the copy's.
-      throw Error(name_, std::string_view(error.what()).substr(path_.size()));
-    }
-  };
-  while (const auto line = next()) {
-    try {
-      take(*line, lines.place().line);
-    } catch (const Error& error) {
-      throw Error(name_, ":", lines.place().line, ": ", error.what());
-    }
+  LineReader lines(path_, name_);
+  while (const auto line = lines.next()) {
+    at_place(lines.place(), [&] { take(*line, lines.place().line); });
   }
 }
 

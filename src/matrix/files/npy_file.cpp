@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <nlohmann/json.hpp>
 
 namespace mmalab {
 namespace {
@@ -9,81 +10,40 @@ namespace {
 constexpr std::size_t kLongestNpyHeader = 1 << 16;
 
 struct NpyHeader {
-  std::optional<std::string> descr;
-  std::optional<bool> fortran_order;
-  std::optional<Shape> shape;
+  std::string descr;
+  bool fortran_order = false;
+  Shape shape;
 };
 
 // The header is a Python dict such as {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }.
-class NpyHeaderParser {
- public:
-  explicit NpyHeaderParser(std::string_view text) : rest_(text) {}
-
-  NpyHeader parse() {
-    NpyHeader header;
-    expect("{");
-    while (!take("}")) {
-      const std::string key = text();
-      expect(":");
-      if (key == "descr") {
-        if (take("[")) throw Error("a structured array is not a matrix; save one of its fields");
-        header.descr = text();
-      } else if (key == "fortran_order") {
-        header.fortran_order = take("True");
-        if (!*header.fortran_order) expect("False");
-      } else if (key == "shape") {
-        header.shape = lengths();
-      } else {
-        throw Error("the header has the unknown key ", quoted_text(key));
-      }
-      take(",");
-    }
-    return header;
+std::string python_as_json(std::string_view python) {
+  constexpr std::string_view kPython = "'()TFL";  // L ends Python 2's long integers
+  constexpr std::string_view kJson = "\"[]tf ";
+  std::string json;
+  for (const char c : python) {
+    if (c == ')' || c == '}') json.erase(json.find_last_not_of(", \t") + 1);
+    const std::size_t index = kPython.find(c);
+    json += index == std::string_view::npos ? c : kJson[index];
   }
+  return json;
+}
 
- private:
-  bool take(std::string_view token) {
-    rest_ = trim(rest_);
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
+NpyHeader parse_npy_header(std::string_view text) {
+  auto header = nlohmann::json::parse(python_as_json(text), nullptr, false);
+  if (!header.is_object()) throw Error("the header is damaged: ", quoted_text(trim(text)));
+  const auto& descr = header["descr"];
+  const auto& fortran_order = header["fortran_order"];
+  const auto& shape = header["shape"];
+  if (descr.is_array()) throw Error("a structured array is not a matrix; save one of its fields");
+  if (header.size() != 3 || !descr.is_string() || !fortran_order.is_boolean() ||
+      !shape.is_array()) {
+    throw Error("the header must have descr, fortran_order and shape, and no other key");
   }
-
-  [[noreturn]] void fail(std::string_view wanted) const {
-    throw Error("the header is damaged: expected ", wanted, " at ", quoted_text(trim(rest_)));
+  if (!std::ranges::all_of(shape, &nlohmann::json::is_number_unsigned)) {
+    throw Error("the header is damaged: expected a length for each axis of its shape");
   }
-
-  void expect(std::string_view token) {
-    if (!take(token)) fail(token);
-  }
-
-  std::string text() {
-    const char quote = take("\"") ? '"' : '\'';
-    if (quote == '\'') expect("'");
-    const std::size_t end = rest_.find(quote);
-    if (end == std::string_view::npos) fail("a closing quote");
-    std::string inside(rest_.substr(0, end));
-    rest_.remove_prefix(end + 1);
-    return inside;
-  }
-
-  Shape lengths() {
-    Shape shape;
-    expect("(");
-    while (!take(")")) {
-      const std::string_view digits = rest_.substr(0, rest_.find_first_not_of("0123456789"));
-      const auto length = parse_unsigned(digits);
-      if (!length) fail("a length");
-      shape.push_back(*length);
-      rest_.remove_prefix(digits.size());
-      take("L");  // Python 2's long integers
-      take(",");
-    }
-    return shape;
-  }
-
-  std::string_view rest_;
-};
+  return {descr.get<std::string>(), fortran_order.get<bool>(), shape.get<Shape>()};
+}
 
 struct NpyType {
   std::optional<Format> format;
@@ -125,19 +85,16 @@ Array read_npy(const InputFile& file) {
   const std::string text = file.bytes_at(header_start, length);
   if (text.size() < length) throw Error("the file ends inside its header");
 
-  const NpyHeader header = NpyHeaderParser(text).parse();
-  if (!header.descr || !header.fortran_order || !header.shape) {
-    throw Error("the header lacks descr, fortran_order or shape");
-  }
-  const NpyType type = npy_type(*header.descr);
-  Shape stored = *header.shape;
-  if (*header.fortran_order) std::ranges::reverse(stored);
+  const NpyHeader header = parse_npy_header(text);
+  const NpyType type = npy_type(header.descr);
+  Shape stored = header.shape;
+  if (header.fortran_order) std::ranges::reverse(stored);
   const std::uint64_t data_start = header_start + length;
   Array array = file.array_at(data_start, stored, type.format, type.bytes, type.big_endian);
   if (const std::uint64_t extra = file.size() - data_start - array.size() * type.bytes) {
     throw Error(extra, " bytes follow the array; save one array in a file");
   }
-  if (*header.fortran_order) {
+  if (header.fortran_order) {
     std::ranges::reverse(array.shape);
     std::ranges::reverse(array.strides);
   }

@@ -5,8 +5,24 @@
 #include <limits>
 
 #include "model/blocks/decode.h"
+#include "support/error.h"
 
 namespace mmalab {
+
+Code read_bit_pattern(std::string_view text, const Format& format) {
+  const auto code = parse_hex(text);
+  if (code && low_bits(*code, format.bits()) == *code) return *code;
+  const std::string_view digits = text.substr(lower_case(text).starts_with("0x") ? 2 : 0);
+  if (digits.empty() || digits.find_first_not_of("0123456789abcdefABCDEF") != digits.npos) {
+    throw Error(quoted_text(text), " is not a bit pattern in hex");
+  }
+  throw Error(quoted_text(text), " is wider than the ", format.bits(), " bits of ", format.name);
+}
+
+Code largest_code(const Format& format) {
+  if (!format.is_integer()) return format.code_of(false, format.max_finite_magnitude());
+  return low_bits(~format.sign_mask(), format.bits());
+}
 
 double to_double(const Format& format, Code code) {
   const auto term = decode(format, code);

@@ -8,6 +8,12 @@
 
 namespace mmalab {
 
+// Hex digits, with or without 0x. Throws Error for other text, and for more bits than the format's.
+Code read_bit_pattern(std::string_view text, const Format& format);
+
+// Of the largest finite value.
+Code largest_code(const Format& format);
+
 // Exact for every format whose values a double holds.
 double to_double(const Format& format, Code code);
 

@@ -30,6 +30,5 @@ struct ExplainCase {
 
 // A column for each unit: what it keeps of each product, its result, and its error.
 std::string side_by_side_text(std::span<const ExplainCase> cases, const Expected& expected = {});
-std::string side_by_side_text(std::span<const NamedUnit> units, const Dot& dot);
 
 }  // namespace mmalab

@@ -35,15 +35,6 @@ bool could_be_bare_hex(std::string_view text, const Format& format) {
   return is_all_hex(text) && text.size() == to_hex(0, format.bits()).size();
 }
 
-Code read_bit_pattern(std::string_view text, const Format& format) {
-  const auto code = parse_hex(text);
-  if (code && low_bits(*code, format.bits()) == *code) return *code;
-  if (!is_all_hex(text) && !is_bit_pattern(text)) {
-    throw Error(quoted_text(text), " is not a bit pattern in hex");
-  }
-  throw Error(quoted_text(text), " is wider than the ", format.bits(), " bits of ", format.name);
-}
-
 Real read_number(std::string_view text) {
   const std::size_t sign = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
   const std::string body = lower_case(text.substr(sign));

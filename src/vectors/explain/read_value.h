@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/blocks/value.h"
 #include "model/formats/format.h"
 #include "model/formats/rounding.h"
 
@@ -36,8 +37,7 @@ ReadValue read_value(std::string_view text, const Format& format,
                      const Conversion& conversion = {});
 // The same without bit patterns.
 Real read_number(std::string_view text);
-// Hex digits, with or without 0x.
-Code read_bit_pattern(std::string_view text, const Format& format);
+
 // Whether read_value() takes `text` as a bit pattern.
 bool is_bit_pattern(std::string_view text);
 // Whether a decimal number, such as 3800 in fp16, could as well be a pasted bit pattern.

@@ -29,9 +29,9 @@ std::string panels_text(const TextRow& labels, const std::vector<TextRow>& colum
   return text;
 }
 
-class Comparison {
+class SideBySide {
  public:
-  explicit Comparison(std::span<const ExplainCase> cases) : cases_(cases), columns_(cases.size()) {
+  explicit SideBySide(std::span<const ExplainCase> cases) : cases_(cases), columns_(cases.size()) {
     for (const auto& [named, dot] : cases) outcomes_.push_back(outcome_of(named.unit, dot));
   }
 
@@ -141,13 +141,7 @@ class Comparison {
 
 std::string side_by_side_text(std::span<const ExplainCase> cases, const Expected& expected) {
   if (cases.empty()) throw Error("there is no unit to compare");
-  return Comparison(cases).text(expected);
-}
-
-std::string side_by_side_text(std::span<const NamedUnit> units, const Dot& dot) {
-  std::vector<ExplainCase> cases;
-  for (const NamedUnit& named : units) cases.push_back({named, dot});
-  return side_by_side_text(cases);
+  return SideBySide(cases).text(expected);
 }
 
 }  // namespace mmalab

@@ -1,25 +1,22 @@
 #include "vectors/files/vec_file.h"
 
-#include "model/formats/wide.h"
+#include "model/blocks/value.h"
 
 namespace mmalab {
 namespace {
 
 Code parse_code(std::string_view word, const Format& format, const char* field) {
-  const auto code = parse_hex(word);
-  if (code && low_bits(*code, format.bits()) == *code) return *code;
-  const bool is_hex = code || word.find_first_not_of("0123456789abcdefABCDEF") == word.npos;
-  if (!is_hex) throw Error(field, ": ", quoted_text(word), " is not a bit pattern in hex");
-  throw Error(field, ": ", quoted_text(word), " is wider than the ", format.bits(), " bits of ",
-              format.name);
+  return at_place({field}, [&] { return read_bit_pattern(word, format); });
 }
 
 void parse_codes(std::string_view text, const Format& format, const char* field,
                  std::vector<Code>& codes) {
   codes.clear();
-  for (auto word = take_word(text); !word.empty(); word = take_word(text)) {
-    codes.push_back(parse_code(word, format, field));
-  }
+  at_place({field}, [&] {
+    for (auto word = take_word(text); !word.empty(); word = take_word(text)) {
+      codes.push_back(read_bit_pattern(word, format));
+    }
+  });
 }
 
 std::string_view only_word(std::string_view text, const char* field) {
@@ -125,6 +122,13 @@ void append_row(std::string& text, const RowFormats& formats, const Dot& dot,
     text.resize(text.size() - 2);
   }
   text.back() = '\n';
+}
+
+std::string row_line(const RowFormats& formats, const Dot& dot, std::optional<Code> d) {
+  std::string text;
+  append_row(text, formats, dot, d);
+  text.pop_back();
+  return text;
 }
 
 }  // namespace mmalab

@@ -28,5 +28,7 @@ class VecReader : public VectorSource {
 // Adds a row's line to `text`; without `d` it is a stimulus.
 void append_row(std::string& text, const RowFormats& formats, const Dot& dot,
                 std::optional<Code> d = std::nullopt);
+// The same line, without its end.
+std::string row_line(const RowFormats& formats, const Dot& dot, std::optional<Code> d = {});
 
 }  // namespace mmalab
