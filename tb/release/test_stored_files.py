@@ -110,3 +110,41 @@ def test_another_study_is_still_refused(copy, tmp_path):
     other.write_text(QUESTION.read_text().replace("seed = 3", "seed = 4"))
     with pytest.raises(mmalab.Error, match="a different study file"):
         study.redraw(other, copy("finished"))
+
+
+@pytest.mark.parametrize("name", ["corrected", "landmarks"])
+def test_a_study_finishes_on_the_built_in_designs_that_it_began_with(copy, name):
+    file, folder = STUDIES / f"{name}.toml", copy(name)
+    today = study.load(file)
+    assert today.sha256 != study.load(file, folder).sha256
+    whole = study.run(today, folder)
+    require_within(json.loads((STUDIES / f"{name}.json").read_text()) | {"mmalab": NOW}, whole)
+    assert whole["computed_by"][NOW][0] == 2
+    # The folder is this release's now, and holds those designs itself.
+    assert study.redraw(file, folder) == whole
+
+
+def test_a_note_names_the_units_that_have_changed(run, copy):
+    folder = copy("corrected")
+    notes = run("study", STUDIES / "corrected.toml", "-o", folder).stderr
+    changed = json.loads((folder / "results.json").read_text())["changed_since"]
+    assert "exponent_floor was none and is now -139" in changed["b200 mxf4 e2m1→fp32"]
+    assert "and is now 16" in changed["own-ada.toml int8→int32"]
+    assert "a100 fp16→fp32" not in changed
+    for text in (notes, (folder / "report.html").read_text()):
+        assert "b200 mxf4 e2m1→fp32: the built-in unit has changed since" in text
+
+
+def test_new_shards_take_the_designs_of_the_shards_beside_them(copy, tmp_path):
+    file, output = STUDIES / "corrected.toml", tmp_path / "output"
+    study.run(study.load(file, copy("corrected")), output, shard="1/2")
+    study.run(file, output, shard="2/2")
+    whole = study.merge(file, tmp_path / "merged", [output])
+    require_within(json.loads((STUDIES / "corrected.json").read_text()) | {"mmalab": NOW}, whole)
+
+
+def test_a_changed_design_of_the_users_is_still_refused(copy, tmp_path):
+    file = shutil.copy(STUDIES / "corrected.toml", tmp_path)
+    (tmp_path / "own-ada.toml").write_text('base = "ada"\n[all]\nn_fma = 2\n')
+    with pytest.raises(mmalab.Error, match="before a design or a matrix"):
+        study.run(file, copy("corrected"))

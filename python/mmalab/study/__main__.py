@@ -10,7 +10,7 @@ import mmalab
 
 from .arguments import parse_arguments
 from .progress import ProgressBar
-from .results import Document, versions_note
+from .results import Document, change_notes, versions_note
 from .runner import load, merge, redraw, run
 from .store import parse_shard, shard_folder
 
@@ -32,7 +32,10 @@ def _print(text: object) -> None:
 
 def _study(options: argparse.Namespace) -> None:
     shard = None if options.shard is None else parse_shard(options.shard)
-    plan = load(options.file)
+    own = [shard_folder(options.output, shard)] if shard and options.output else []
+    plan = load(options.file, *own, *filter(None, [options.output, *options.shards]))
+    for note in change_notes(plan.changed_since):
+        _note(note)
     for skipped in plan.skipped:
         _note(f"skipped, for there is no such unit: {skipped}")
     if options.dry_run:

@@ -1,13 +1,14 @@
 """The units of a study, and batches of separate dot products on them."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import mmalab
 
+from .catalog import Catalog, todays_catalog
 from .grid import Grid, reals
 from .sampling import Reals
 
@@ -22,9 +23,10 @@ class Selection:
     acc: str = ""
     scale: str = ""
     knobs: tuple[tuple[str, str], ...] = ()
+    catalog: Catalog = field(default_factory=todays_catalog)
 
     def unchanged(self) -> mmalab.Unit:
-        return mmalab.unit(self.arch, self.inputs, self.acc, instr=self.instr, scale=self.scale)
+        return self.catalog.unit(self.arch, self.instr, self.inputs, self.acc, self.scale)
 
     def unit(self) -> mmalab.Unit:
         return self.unchanged().replace(**dict(self.knobs))

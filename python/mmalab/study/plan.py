@@ -8,12 +8,13 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import mmalab
 
 from .applications import APPLICATIONS, Job
 from .axes import DEFAULTS, OPTIONS, UNIT, Axes, in_order
+from .catalog import Catalog, todays_catalog
 from .designs import Design, Selection
 from .fields import Scalar, at_place, scalar_text, unknown
 from .kappa import Problem
@@ -34,6 +35,9 @@ class Plan:
     points: list[Point]  # a point's number is its index plus 1
     designs: list[DesignRecord]
     skipped: list[str]
+    catalog: Catalog = field(default_factory=todays_catalog)
+    # By a design's name: how this release's built-in unit differs from the one in `catalog`.
+    changed_since: dict[str, str] = field(default_factory=dict)
 
     @functools.cached_property
     def sha256(self) -> str:
@@ -114,12 +118,34 @@ def _is_datapath_of_gpu(selection: Selection, unit: mmalab.Unit) -> bool:
     original = selection.unchanged()
     changed = {name for name, value in unit.knobs.items() if original.knobs.get(name) != value}
     same_width = (original.a.bits, original.b.bits) == (unit.a.bits, unit.b.bits)
-    return unit.arch in mmalab.gpus() and same_width and changed <= set(_FORMAT_KNOBS)
+    return unit.arch in selection.catalog.gpus and same_width and changed <= set(_FORMAT_KNOBS)
+
+
+@functools.cache
+def _change_since(selection: Selection, unit: mmalab.Unit) -> str:
+    """What the same words select in this release, if that is another unit."""
+    if selection.catalog == todays_catalog():
+        return ""
+    try:
+        now = dataclasses.replace(selection, catalog=todays_catalog()).unit()
+    except mmalab.Error:
+        return "it is no longer built in"
+    changes = [
+        f"{name} was {old} and is now {new}"
+        for name, old in unit.knobs.items()
+        if (new := now.knobs.get(name, old)) != old
+    ]
+    if now != unit:
+        return ", ".join(changes) or "its wiring is another"
+    if now.evidence != unit.evidence:
+        return f"its evidence was {unit.evidence} and is now {now.evidence}"
+    return ""
 
 
 class _Planner:
-    def __init__(self, file: StudyFile) -> None:
-        self.file = file
+    def __init__(self, file: StudyFile, catalog: Catalog) -> None:
+        self.file, self.catalog = file, catalog
+        self.changed_since: dict[str, str] = {}
         self.designs: dict[mmalab.Unit, DesignRecord] = {}
         self.units: dict[Selection, mmalab.Unit] = {}
         self.skipped: dict[str, None] = {}
@@ -132,11 +158,11 @@ class _Planner:
         if _is_path(arch):
             arch = str(self.file.path.absolute().parent / arch)
         instr, inputs, acc, scale = rest
-        return Selection(arch, instr, inputs, acc, scale, _knobs(axes))
+        return Selection(arch, instr, inputs, acc, scale, _knobs(axes), self.catalog)
 
     def lacks_unit(self, selection: Selection) -> bool:
-        mmalab.units(selection.arch)  # a misspelt GPU or format is still an error
-        if selection.arch in mmalab.gpus():
+        self.catalog.units(selection.arch)  # a misspelt GPU or format is still an error
+        if selection.arch in self.catalog.gpus:
             for name in filter(None, [*selection.inputs.split(","), selection.acc]):
                 mmalab.Format(name.strip())
         try:
@@ -161,7 +187,10 @@ class _Planner:
             selection.scale,
             *changes,
         ]
-        self.designs[unit].evidence[" ".join(filter(None, words))] = unit.evidence
+        name = " ".join(filter(None, words))
+        self.designs[unit].evidence[name] = unit.evidence
+        if change := _change_since(selection, unit):
+            self.changed_since[name] = change
         return self.designs[unit]
 
     def sample(self, axes: Axes) -> Sample:
@@ -266,7 +295,7 @@ def _nearest_unit(gpu: str, design: DesignRecord) -> Axes | None:
             unit.knobs.get("scale", "none"),
         )
 
-    fitting = [unit for unit in mmalab.units(gpu) if kind(unit) == kind(wanted)]
+    fitting = [unit for unit in design.selection.catalog.units(gpu) if kind(unit) == kind(wanted)]
     same = [unit for unit in fitting if (unit.a, unit.b) == (wanted.a, wanted.b)]
     for unit in same or fitting:
         axes: Axes = {
@@ -294,9 +323,10 @@ def _refuse_too_many(file: StudyFile, count: int) -> None:
         )
 
 
-def make_plan(file: StudyFile) -> Plan:
+def make_plan(file: StudyFile, catalog: Catalog | None = None) -> Plan:
     _refuse_too_many(file, sum(math.prod(map(len, sweep.axes.values())) for sweep in file.sweeps))
-    planner = _Planner(file)
+    catalog = catalog or todays_catalog()
+    planner = _Planner(file, catalog)
     swept = (point for sweep in file.sweeps for point in planner.swept(sweep))
     accuracy = list({json.dumps(point.axes, sort_keys=True): point for point in swept}.values())
     if not accuracy:
@@ -313,7 +343,8 @@ def make_plan(file: StudyFile) -> Plan:
             file.cost.metric in APPLICATIONS[str(p.axes["application"])].metrics for p in accuracy
         ):
             raise mmalab.Error(f"{file.path}: [cost]: no point has the metric {file.cost.metric}")
-        points += planner.landmarks(accuracy, file.cost.gpus)
+        gpus = catalog.gpus if file.cost.gpus is None else file.cost.gpus
+        points += planner.landmarks(accuracy, gpus)
     for unit, design in studied:
         points += [
             PropertyPoint(design, n, file.property_cases, file.seed) for n in file.properties
@@ -325,4 +356,5 @@ def make_plan(file: StudyFile) -> Plan:
     if file.cost:
         points += map(CostPoint, planner.designs.values())
     _refuse_too_many(file, len(points))
-    return Plan(file, points, list(planner.designs.values()), list(planner.skipped))
+    designs = list(planner.designs.values())
+    return Plan(file, points, designs, list(planner.skipped), catalog, planner.changed_since)

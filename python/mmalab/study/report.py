@@ -12,7 +12,7 @@ from .markup import Column, Markup, folded, joined, table, tag
 from .metrics import METRICS
 from .plots import Drawing
 from .properties import FAILS, NOT_FOUND, PROPERTIES
-from .results import GROWING, Document, Row, versions_note
+from .results import GROWING, Document, Row, change_notes, versions_note
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _METRIC_TABLES = {
@@ -350,6 +350,7 @@ def report_html(document: Document, charts: Sequence[Drawing], fronts: Sequence[
         ),
         _note("Every number here comes from a model, and none from hardware."),
         *([_note(f"Of mmalab, {note}.")] if (note := versions_note(document)) else []),
+        *(_note(f"{note}.") for note in change_notes(document["changed_since"])),
         tag("nav", *(tag("a", title, href=f"#{anchor}") for title, anchor in anchors.items())),
         *(
             tag("section", tag("h2", title), *parts, "\n", id=anchors[title])

@@ -116,6 +116,19 @@ def versions_note(whole: Document) -> str:
     )
 
 
+def change_notes(changed_since: dict[str, str]) -> list[str]:
+    """One for each change, with the designs that it affects."""
+    names: dict[str, list[str]] = {}
+    for name, change in changed_since.items():
+        names.setdefault(change, []).append(name)
+    return [
+        f"{'; '.join(each[:4])}{f' and {len(each) - 4} more' if len(each) > 4 else ''}: the "
+        f"built-in unit has changed since this study began ({change}). Every point uses the "
+        "earlier unit; a new folder would use today's"
+        for change, each in names.items()
+    ]
+
+
 def document(plan: Plan, results: Results, versions: Versions | None = None) -> Document:
     """It holds no time, path or host, so that equal studies give equal bytes."""
     file = plan.file
@@ -145,6 +158,7 @@ def document(plan: Plan, results: Results, versions: Versions | None = None) -> 
     return {
         "mmalab": mmalab.__version__,
         "computed_by": _computed_by(results, versions or {}),
+        "changed_since": plan.changed_since,
         "title": file.title,
         "question": file.question,
         "seed": file.seed,

@@ -1,5 +1,6 @@
 """Runs, resumes and merges studies."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +15,7 @@ from .outputs import write_outputs
 from .plan import Plan, axes_text, make_plan
 from .points import AccuracyPoint, CostPoint, Point, Resources
 from .results import Document
-from .store import Store, merged_results, parse_shard, shard_folder
+from .store import Store, merged_results, parse_shard, shard_folder, stored_catalog
 from .study_file import read_study_file
 from .trials import trials_of
 
@@ -22,9 +23,20 @@ PathLike = str | os.PathLike[str]
 Finished = Iterator[tuple[int, dict[str, Any]]]
 
 
-def load(file: PathLike) -> Plan:
-    """Checks a study file and lists its points, without computing any."""
-    plan = make_plan(read_study_file(file))
+def load(file: PathLike | Plan, *folders: PathLike) -> Plan:
+    """Checks a study file and lists its points, without computing any.
+
+    If one of `folders` holds a study, the built-in designs are those that it began with.
+    """
+    catalog = stored_catalog(map(Path, folders))
+    if isinstance(file, Plan) and catalog in (None, file.catalog):
+        return file
+    study_file = file.file if isinstance(file, Plan) else read_study_file(file)
+    plan = None
+    # What those designs cannot plan is either a bad file, or not the folder's study.
+    with contextlib.suppress(mmalab.Error):
+        plan = catalog and make_plan(study_file, catalog)
+    plan = plan or make_plan(study_file)
     charts_of(plan)
     return plan
 
@@ -80,9 +92,10 @@ def run(
     `client` is a dask.distributed.Client. `threads` is for each point: by default every core, or
     one on a cluster. `program` is mmalab, for cost. `progress` gets the points done and in all.
     """
-    plan = file if isinstance(file, Plan) else load(file)
     part = None if shard is None else parse_shard(shard)
-    store = Store(plan, shard_folder(Path(output), part) if part else Path(output), part)
+    folder = shard_folder(Path(output), part) if part else Path(output)
+    plan = load(file, folder, output)
+    store = Store(plan, folder, part)
     store.check()
     results = store.finished()
     pending = {n: plan.points[n - 1] for n in store.numbers if n not in results}
@@ -106,10 +119,11 @@ def run(
 
 def merge(file: PathLike | Plan, output: PathLike, shards: Iterable[PathLike] = ()) -> Document:
     """Joins the shards in `output`, or in the folders `shards`, as if the study had run whole."""
-    plan = file if isinstance(file, Plan) else load(file)
+    places = [Path(place) for place in shards] or [Path(output)]
+    plan = load(file, output, *places)
     store = Store(plan, Path(output))
     store.check()
-    results, versions = merged_results(plan, [Path(place) for place in shards] or [store.folder])
+    results, versions = merged_results(plan, places)
     store.begin()
     for number, result in results.items():
         store.save(number, result, versions[number])
@@ -118,7 +132,7 @@ def merge(file: PathLike | Plan, output: PathLike, shards: Iterable[PathLike] = 
 
 def redraw(file: PathLike | Plan, output: PathLike) -> Document:
     """Writes a finished study's outputs again, after a change to its words or its plots."""
-    plan = file if isinstance(file, Plan) else load(file)
+    plan = load(file, output)
     store = Store(plan, Path(output))
     store.check(any_text=True)
     results = store.finished()

@@ -1,5 +1,6 @@
 """The folder that keeps a study's finished points, and the checks before shards are merged."""
 
+import dataclasses
 import functools
 import hashlib
 import json
@@ -12,6 +13,7 @@ from typing import Any
 
 import mmalab
 
+from .catalog import Catalog, catalog_in
 from .plan import Plan
 
 Shard = tuple[int, int]  # number i of n, from 1
@@ -127,6 +129,7 @@ class Store:
             "file_sha256": self.plan.file.sha256,
             "plan_sha256": self.plan.sha256,
             "shard": self.shard,
+            "built_in": dataclasses.asdict(self.plan.catalog),
         }
         write_whole(self.folder / _MANIFEST, json.dumps(manifest, indent=2) + "\n")
         write_whole(self.folder / "study.toml", self.plan.file.text)
@@ -163,6 +166,15 @@ class Store:
 
 def shard_folder(output: Path, shard: Shard) -> Path:
     return output / f"shard-{shard[0]}-of-{shard[1]}"
+
+
+def stored_catalog(places: Iterable[Path]) -> Catalog | None:
+    """Of the first study in these folders, or in their shards' folders."""
+    for place in places:
+        for folder in (place, *sorted(place.glob("shard-*"))):
+            if folder.is_dir() and (manifest := _read_object(folder / _MANIFEST)):
+                return catalog_in(manifest)
+    return None
 
 
 def _shard_folders(places: Iterable[Path]) -> list[Path]:

@@ -29,7 +29,7 @@ class Sweep:
 @dataclass(frozen=True)
 class CostRequest:
     metric: str
-    gpus: tuple[str, ...]
+    gpus: tuple[str, ...] | None  # None for all
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _read_cost(top: Table) -> CostRequest | None:
     errors = [
         name for name, metric in METRICS.items() if metric.scale == "log" and name != "condition"
     ]
-    gpus = table.choices("gpus", mmalab.gpus()) if "gpus" in table else tuple(mmalab.gpus())
+    gpus = table.choices("gpus", mmalab.gpus()) if "gpus" in table else None
     return CostRequest(table.choice("metric", errors, "relative"), gpus)
 
 

@@ -29,6 +29,7 @@ void check_signals();
 GemmOptions interruptible(int threads, nb::handle progress);
 
 void bind_units(nb::module_& module);
+void bind_catalogs(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_products(nb::module_& module);
 void bind_checks(nb::module_& module);

@@ -36,6 +36,7 @@ NB_MODULE(_core, module) {  // NOLINT: the macro's names are Python's
       .def("update", [](mmalab::ProgressLine& line, const std::string& text) { line.update(text); })
       .def("clear", &mmalab::ProgressLine::clear);
   mmalab::bind_units(module);
+  mmalab::bind_catalogs(module);
   mmalab::bind_arrays(module);
   mmalab::bind_products(module);
   mmalab::bind_checks(module);

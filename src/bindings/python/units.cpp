@@ -65,6 +65,8 @@ void restore_format(Format& self, const FormatState& state) {
   std::string nan_codes;
   fields_of(*new (&self) Format, nan_codes) = state;
   self.nan_codes = value_in(kNanCodesNames, nan_codes);
+  // Only built-in formats have any, and 0.1.0's state has no place for them.
+  if (const auto builtin = find_format(self.name)) self.unused_bits = builtin->unused_bits;
 }
 
 void bind_format(nb::module_& module) {

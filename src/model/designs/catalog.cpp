@@ -16,11 +16,13 @@ namespace {
 constexpr std::size_t kLargestDesignFile = 1 << 20;
 constexpr std::size_t kMostBases = 16;
 
-std::vector<Design> parse_embedded(std::span<const EmbeddedFile> files) {
+std::vector<Design> parse_embedded(std::span<const EmbeddedFile> files, bool stand_alone = false) {
   std::vector<Design> designs;
+  const auto load_base = [&](const std::string& arch) {
+    return stand_alone ? load_design_among(designs, arch) : load_design(arch);
+  };
   for (const EmbeddedFile& file : files) {
-    designs.push_back(parse_design(file.text, std::string(file.name),
-                                   [](const std::string& arch) { return load_design(arch); }));
+    designs.push_back(parse_design(file.text, std::string(file.name), load_base));
     designs.back().arch = designs.back().name;
   }
   return designs;
@@ -42,10 +44,15 @@ Design builtin_design(const std::string& arch) {
               ", another name that `mmalab list` shows, or a .toml file");
 }
 
-// `derived` holds the files that lead to this one.
+// `derived` holds the files that lead to this one. Null `builtins` are this release's.
 Design load_with_bases(const std::string& arch, const std::filesystem::path& folder,
-                       std::vector<std::filesystem::path> derived) {
-  if (!is_design_path(arch)) return builtin_design(arch);
+                       std::vector<std::filesystem::path> derived,
+                       const std::vector<Design>* builtins = nullptr) {
+  if (!is_design_path(arch)) {
+    if (builtins == nullptr) return builtin_design(arch);
+    if (const Design* design = find_design(*builtins, lower_case(arch))) return *design;
+    throw Error("unknown arch ", quoted_text(arch), "; give one of ", join(names_in(*builtins)));
+  }
   const std::filesystem::path path = folder / arch;
   for (const std::filesystem::path& other : derived) {
     std::error_code missing;
@@ -54,7 +61,7 @@ Design load_with_bases(const std::string& arch, const std::filesystem::path& fol
   if (derived.size() > kMostBases) throw Error("there are more than ", kMostBases, " bases");
   derived.push_back(path);
   const auto load_base = [&](const std::string& base) {
-    return load_with_bases(base, path.parent_path(), derived);
+    return load_with_bases(base, path.parent_path(), derived, builtins);
   };
   Design design =
       parse_design(read_text_file(path.string(), kLargestDesignFile), path.string(), load_base);
@@ -88,6 +95,20 @@ bool is_design_path(std::string_view arch) {
 
 Design load_design(const std::string& arch, const std::filesystem::path& folder) {
   return load_with_bases(arch, folder, {});
+}
+
+std::vector<EmbeddedFile> builtin_files() {
+  std::vector<EmbeddedFile> files(gpu_files().begin(), gpu_files().end());
+  files.insert(files.end(), example_files().begin(), example_files().end());
+  return files;
+}
+
+std::vector<Design> parse_designs(std::span<const EmbeddedFile> files) {
+  return parse_embedded(files, true);
+}
+
+Design load_design_among(const std::vector<Design>& builtins, const std::string& arch) {
+  return load_with_bases(arch, {}, {}, &builtins);
 }
 
 }  // namespace mmalab
