@@ -1,5 +1,6 @@
 #include "fast/chain_runner.h"
 
+#include "model/engine/ref.h"
 #include "support/float_environment.h"
 
 namespace mmalab {
@@ -23,6 +24,35 @@ void ChainRunner::Tiling::for_each_run(const Copy& copy) const {
 }
 
 void ChainRunner::run(const ChainBatch& batch, std::span<Code> sums, const Tick& tick) {
+  const Encoder& encoder = plan_.blocks.front().netlist.encoder;
+  if (!plan_.runs_on_ref && encoder.nan_rules.empty()) return run_tiles(batch, sums, tick);
+  const std::vector<Code> c(sums.begin(), sums.end());
+  if (!plan_.runs_on_ref) run_tiles(batch, sums, tick);
+  for (std::size_t output = 0; output < sums.size(); ++output) {
+    if (!plan_.runs_on_ref && decode(encoder.format, sums[output]).kind != Kind::kNan) continue;
+    sums[output] = run_on_ref(batch, output, c[output]);
+    if (tick) tick(plan_.runs_on_ref ? batch.depth : 0);
+  }
+}
+
+Code ChainRunner::run_on_ref(const ChainBatch& batch, std::size_t output, Code c) {
+  const Unit& unit = plan_.unit;
+  const std::size_t row = batch.paired ? output : output / batch.b.size();
+  const std::size_t col = batch.paired ? output : output % batch.b.size();
+  Dot dot{read_line(batch.a.codes, row, batch.depth, unit.a),
+          read_line(batch.b.codes, col, batch.depth, unit.b), c};
+  if (const auto& scale = unit.scale) {
+    const std::size_t count = (batch.depth - 1) / scale->lanes + 1;
+    if (scale->scales_a()) dot.scale_a = read_line(batch.a.scales, row, count, scale->format);
+    if (scale->scales_b()) dot.scale_b = read_line(batch.b.scales, col, count, scale->format);
+  }
+  if (needs_positions()) dot.position = batch.positions[output];
+  if (!ref_) ref_ = make_ref_engine(unit);
+  tiles_.count_on_ref((batch.depth - 1) / unit.n_fma + 1);
+  return ref_->run(dot);
+}
+
+void ChainRunner::run_tiles(const ChainBatch& batch, std::span<Code> sums, const Tick& tick) {
   const DefaultFloatEnvironment environment;
   const Tiling tiling{batch.paired ? 1 : batch.a.size(), batch.b.size()};
   const std::size_t size = tiling.down() * tiling.across() * kTileSize;

@@ -48,6 +48,8 @@ class ChainRunner {
     void for_each_run(const Copy& copy) const;
   };
 
+  Code run_on_ref(const ChainBatch& batch, std::size_t output, Code c);
+  void run_tiles(const ChainBatch& batch, std::span<Code> sums, const Tick& tick);
   void run_panel(const ChainBatch& batch, const Tiling& tiling, const Tick& tick);
 
   const UnitPlan& plan_;
@@ -58,6 +60,7 @@ class ChainRunner {
   std::vector<BlockSpan> panel_;  // the blocks that the strips hold
   AlignedVector<Code> sums_;      // tile by tile
   std::vector<std::uint64_t> positions_;
+  std::unique_ptr<ChainEngine> ref_;  // for running sums, and to find which NaN a result is
 };
 
 }  // namespace mmalab

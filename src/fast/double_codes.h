@@ -1,9 +1,11 @@
 // Codes to doubles and back, many at a time, without loss.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 
 #include "model/formats/format.h"
+#include "model/formats/term.h"
 
 namespace mmalab {
 
@@ -16,6 +18,15 @@ struct WeightRange {
   double least = 1;
   double most = 1;
 };
+
+inline WeightRange weights_of(const WireType& type) {
+  return {std::ldexp(1.0, type.min_exponent), std::ldexp(1.0, type.max_exponent)};
+}
+
+// Powers of two are divided by subtracting their bits, which needs exponents of moderate size.
+inline bool is_safe_exponent(int exponent) {
+  return std::abs(exponent) <= 1000;
+}
 
 // Counts are rounded up to whole vectors. Every format must fit a double.
 struct DoubleCodec {

@@ -14,8 +14,10 @@ namespace mmalab::HWY_NAMESPACE {
 namespace {
 #if MMALAB_FLOAT_TIERS
 
-// Adding this to an integer below 2^51 leaves its two's complement in the low bits.
-constexpr double kIntegerMagic = 0x1.8p52;
+// Adding this to a fixed-point value of up to 50 bits leaves its two's complement in the low bits.
+Reals integer_magic(const Format& format) {
+  return reals(std::ldexp(0x1.8p52, -format.frac_bits));
+}
 
 Code ones(int count) {
   return ~Code{0} >> (64 - count);
@@ -24,7 +26,7 @@ Code ones(int count) {
 void decode_integers(const Format& format, const Code* codes, std::size_t count, double* values) {
   const Bits mask = bits(ones(format.integer_bits));
   const Bits sign = bits(format.sign_mask());
-  const Reals magic = reals(kIntegerMagic);
+  const Reals magic = integer_magic(format);
   for (std::size_t i = 0; i < count; i += kLanes) {
     const Bits integer = ((hn::LoadU(kBits, codes + i) & mask) ^ sign) - sign;
     hn::StoreU(as_reals(integer + as_bits(magic)) - magic, kReals, values + i);
@@ -68,8 +70,9 @@ void decode(const Format& format, bool flush, const Code* codes, std::size_t cou
 
 void encode(const Format& format, Code nan, const double* values, std::size_t count, Code* codes) {
   if (format.is_integer()) {
+    const Reals magic = integer_magic(format);
     for (std::size_t i = 0; i < count; i += kLanes) {
-      const Bits integer = as_bits(hn::LoadU(kReals, values + i) + reals(kIntegerMagic));
+      const Bits integer = as_bits(hn::LoadU(kReals, values + i) + magic);
       hn::StoreU(integer & bits(ones(format.integer_bits)), kBits, codes + i);
     }
     return;

@@ -10,8 +10,7 @@
 #include <cmath>
 #include <variant>
 
-#include "fast/double_codes.h"
-#include "model/netlist/netlist.h"
+#include "fast/operand_rules.h"
 
 namespace mmalab {
 
@@ -43,6 +42,7 @@ struct Addend {
   double kept = 1;  // 2^(this lane's kept bits - the window's)
   double unkept = 1;
   double drop_below = 0;  // it is dropped if its weight is below this times the common one
+  double offset = 1;      // its weight counts so many times in finding the common one
 };
 
 // An aligner and its adder.
@@ -56,6 +56,10 @@ struct SumStep {
   double floor = 0;    // the least common weight
   double window = 1;   // 2^F
   double modulus = 0;  // of an adder that wraps, in units of the window's last bit
+  double product_offset = 1;
+  double start = -0.0;  // of the sum; +0 makes a sum of zeros positive
+  bool ones_complement = false;
+  std::optional<int> sign_wire;  // gives its reference sign
 };
 
 struct RoundStep {
@@ -72,6 +76,8 @@ struct RoundStep {
   std::array<double, 2> infinite{};
   int random_input = 0;
   double random_range = 1;  // 2^random bits
+  double least_power =
+      1;  // that sets the last place: least_normal, or less to flush after rounding
 };
 
 // What passing through a code does to a floating-point value.
@@ -83,12 +89,14 @@ struct RecodeStep {
   double nan = 0;
 };
 
-// What passing through a code does to an integer: it wraps, or is clamped, to [-half, half).
+// What passing through a code does to a fixed-point value: it wraps, or is clamped, to [-half,
+// half).
 struct LimitStep {
   int input = 0;
   int result = 0;
   double half = 1;
   bool saturate = false;
+  double last_place = 1;
 };
 
 using DoubleStep = std::variant<WeighStep, MultiplyStep, SumStep, RoundStep, RecodeStep, LimitStep>;
@@ -99,22 +107,12 @@ struct DoubleProgram {
   int wires = 1;
   // The program holds only while the largest weights of a and of b have a product of at most this.
   double product_limit = INFINITY;
+  bool has_signed_zeros = false;  // d can be -0
 };
-
-// How operands are prepared for a unit's programs and kernels.
-struct OperandRules {
-  WeightRange a;
-  WeightRange b;
-  WeightRange scale;
-  bool folds_scales = false;  // each operand is multiplied by its scale beforehand
-};
-
-// Nothing if doubles do not hold the unit's codes.
-std::optional<OperandRules> operand_rules(const Unit& unit);
 
 // Nothing if the netlist needs what the steps lack. With `bounded`, the program may leave out the
-// overflow of products and set a product_limit instead.
-std::optional<DoubleProgram> compile_doubles(const Unit& unit, const Netlist& netlist,
+// overflow of products and set a product_limit instead. Every NaN is alike to it.
+std::optional<DoubleProgram> compile_doubles(const Netlist& netlist, const OperandRules& operands,
                                              bool bounded);
 
 }  // namespace mmalab

@@ -98,7 +98,7 @@ HWY_INLINE Reals a_factor(const double* a, int lane, int v) {
   return kPaired ? load(a + lane * kTileCols + v * kLanes) : reals(a[lane * kTileRows]);
 }
 
-// Sets `common` to the aligner's weight, and stores the sum's if it is needed.
+// Sets `common` to the aligner's weight, before its floor, and stores the sum's if it is needed.
 template <bool kPaired>
 HWY_INLINE void find_common_weight(const SumStep& step, const DoubleTile& tile, int row, int col,
                                    Reals (&common)[kGroup]) {
@@ -111,9 +111,12 @@ HWY_INLINE void find_common_weight(const SumStep& step, const DoubleTile& tile, 
       common[v] = larger_power(common[v], a_factor<kPaired>(a, lane, v) * load(b + v * kLanes));
     }
   }
+  if (step.product_offset != 1) MMALAB_FOR(v, kGroup) common[v] *= reals(step.product_offset);
   for (const Addend& addend : step.addends) {
     const double* weights = tile.wire_weights(addend.wire) + at;
-    MMALAB_FOR(v, kGroup) common[v] = larger_power(common[v], load(weights + v * kLanes));
+    MMALAB_FOR(v, kGroup) {
+      common[v] = larger_power(common[v], load(weights + v * kLanes) * reals(addend.offset));
+    }
   }
   const Reals floor = reals(step.floor);
   if (step.weighs_result) {
@@ -124,7 +127,6 @@ HWY_INLINE void find_common_weight(const SumStep& step, const DoubleTile& tile, 
       store(hn::IfThenZeroElse(common[v] == reals(0), weight), weights + v * kLanes);
     }
   }
-  MMALAB_FOR(v, kGroup) common[v] = larger_power(common[v], floor);
 }
 
 template <bool kPaired>
@@ -140,7 +142,7 @@ HWY_NOINLINE void add_whole(const SumStep& step, const DoubleTile& given) {
     for (int col = 0; col < kTileCols; col += kWide * kLanes) {
       const int at = row * kTileCols + col;
       Reals sum[kWide];
-      MMALAB_FOR(v, kWide) sum[v] = reals(-0.0);
+      MMALAB_FOR(v, kWide) sum[v] = reals(step.start);
       const double* a = tile.a.values + (kPaired ? col : row);
       for (const int lane : step.products) {
         const double* b = tile.b.values + lane * kTileCols + col;
@@ -157,8 +159,9 @@ HWY_NOINLINE void add_whole(const SumStep& step, const DoubleTile& given) {
   }
 }
 
-// The sum is formed in units of the window's last bit.
-template <bool kPaired, Rounding kMode>
+// The sum is formed in units of the window's last bit. For a one's complement each term gains half
+// a unit of its own sign, and loses half a unit of the reference sign.
+template <bool kPaired, Rounding kMode, bool kOnesComplement = false>
 HWY_NOINLINE void add_aligned(const SumStep& step, const DoubleTile& given) {
   const DoubleTile tile = given;
   const Reals window = reals(step.window);
@@ -168,9 +171,17 @@ HWY_NOINLINE void add_aligned(const SumStep& step, const DoubleTile& given) {
       Reals scale[kGroup];
       Reals sum[kGroup];
       find_common_weight<kPaired>(step, tile, row, col, scale);
+      Reals half[kGroup];
       MMALAB_FOR(v, kGroup) {
-        scale[v] = divide_powers(window, scale[v]);
-        sum[v] = reals(-0.0);
+        sum[v] = reals(step.start);
+        if constexpr (kOnesComplement) {
+          half[v] = hn::IfThenZeroElse(scale[v] == reals(0), reals(0.5));
+          const Reals reference =
+              step.sign_wire ? load(tile.wire_values(*step.sign_wire) + at + v * kLanes) : reals(0);
+          const auto terms = static_cast<double>(step.products.size() + step.addends.size());
+          sum[v] = (half[v] | sign_of(reference)) * reals(-terms);
+        }
+        scale[v] = divide_powers(window, larger_power(scale[v], reals(step.floor)));
       }
       const double* a = tile.a.values + (kPaired ? col : row);
       for (const int lane : step.products) {
@@ -178,6 +189,7 @@ HWY_NOINLINE void add_aligned(const SumStep& step, const DoubleTile& given) {
         MMALAB_FOR(v, kGroup) {
           const Reals product = a_factor<kPaired>(a, lane, v) * load(b + v * kLanes);
           sum[v] += to_integer<kMode>(product * scale[v]);
+          if constexpr (kOnesComplement) sum[v] += half[v] | sign_of(product);
         }
       }
       for (const Addend& addend : step.addends) {
@@ -196,6 +208,7 @@ HWY_NOINLINE void add_aligned(const SumStep& step, const DoubleTile& given) {
         MMALAB_FOR(v, kGroup) {
           const Reals kept = to_integer<kMode>(term[v] * reals(addend.kept));
           sum[v] = hn::MulAdd(kept, reals(addend.unkept), sum[v]);
+          if constexpr (kOnesComplement) sum[v] += half[v] | sign_of(kept);
         }
       }
       if (step.modulus != 0) MMALAB_FOR(v, kGroup) sum[v] = wrap(sum[v], step.modulus);
@@ -209,6 +222,7 @@ template <bool kPaired>
 void add(const SumStep& step, const DoubleTile& tile) {
   using enum Rounding;
   if (!step.rounding) return add_whole<kPaired>(step, tile);
+  if (step.ones_complement) return add_aligned<kPaired, kTowardZero, true>(step, tile);
   if (step.rounding == kTowardZero) return add_aligned<kPaired, kTowardZero>(step, tile);
   if (step.rounding == kDown) return add_aligned<kPaired, kDown>(step, tile);
   if (step.rounding == kNearestEven) return add_aligned<kPaired, kNearestEven>(step, tile);
@@ -260,7 +274,7 @@ HWY_NOINLINE void round_to_grid(const RoundStep& step, const DoubleTile& tile) {
   double* result = tile.wire_values(step.result);
   const double* random =
       is_stochastic(step.mode) ? tile.random + step.random_input * kTileSize : input;
-  const Reals least_normal = reals(step.least_normal);
+  const Reals least_power = reals(step.least_power);
   const Reals precision = reals(step.precision);
   const Reals zero = reals(step.zero);
   const int count = tile.rows * kTileCols;
@@ -268,7 +282,7 @@ HWY_NOINLINE void round_to_grid(const RoundStep& step, const DoubleTile& tile) {
   HWY_UNROLL(2)
   for (int i = 0; i < count; i += kLanes) {
     const Reals x = load(input + i);
-    const Reals power = larger_power(leading_power(x), least_normal);
+    const Reals power = larger_power(leading_power(x), least_power);
     top = larger_power(top, power);
     const Reals units = x * divide_powers(precision, power);
     const Reals rounded = kMode == Rounding::kNearestAway
@@ -306,9 +320,10 @@ void run(const LimitStep& given, const DoubleTile& tile) {
   const int count = tile.rows * kTileCols;
   for (int i = 0; i < count; i += kLanes) {
     const Reals x = load(input + i);
-    store(step.saturate ? hn::Clamp(x, reals(-step.half), reals(step.half - 1))
-                        : wrap(x, 2 * step.half),
-          result + i);
+    const Reals limited = step.saturate
+                              ? hn::Clamp(x, reals(-step.half), reals(step.half - step.last_place))
+                              : wrap(x, 2 * step.half);
+    store(limited + reals(0), result + i);
   }
 }
 

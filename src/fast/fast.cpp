@@ -69,6 +69,10 @@ std::unique_ptr<Engine> make_fast_engine(const Unit& unit) {
 
 std::optional<std::string> fast_fallback_reason(const Unit& unit) {
   const UnitPlan plan(unit);
+  if (plan.runs_on_ref) {
+    return plan.blocks.front().netlist.carried ? "a running sum stays between its blocks"
+                                               : "its rules for NaNs can give codes that are none";
+  }
   if (plan.ieee || std::ranges::all_of(plan.blocks, &BlockPlan::fits_words)) return std::nullopt;
   const int widest =
       std::max(plan.blocks.front().netlist.widest_wire(), plan.blocks.back().netlist.widest_wire());

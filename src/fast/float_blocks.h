@@ -95,6 +95,27 @@ HWY_INLINE Ints headroom(Ints sum) {
 // The last two need the processor to round toward zero.
 enum class Finish { kFp32, kCut, kNearest };
 
+HWY_INLINE Ints least_normal_field(const FloatKernel& kernel) {
+  return field(std::max(kernel.min_exponent, -100) + kFloatBias);
+}
+
+// sum * unit on the results' grid. `top` gathers the exponents that could overflow it.
+template <Finish kFinish>
+HWY_INLINE Floats finished(const FloatKernel& kernel, Ints sum, Floats unit, Ints& top) {
+  Floats result = hn::ConvertTo(kFloats, sum);
+  if constexpr (kFinish == Finish::kNearest) {
+    const Ints sticky = hn::IfThenZeroElse(truncated(result) == sum, ints(1));
+    result = as_floats(as_ints(result) | sticky);
+  }
+  result *= unit;
+  if constexpr (kFinish == Finish::kFp32) return result;
+  const Ints power = hn::Max(field_of(result), least_normal_field(kernel));
+  top = hn::Max(top, power);
+  const Floats units = result * scale_for(kernel.frac_bits, power);
+  return hn::MulAdd(kFinish == Finish::kCut ? hn::Trunc(units) : hn::Round(units),
+                    as_floats(power - field(kernel.frac_bits)), hn::Zero(kFloats));
+}
+
 // With kIsShort the block is one run, too short to overflow, which spares the loops' upkeep.
 template <int kRun, bool kIsShort, Finish kFinish>
 HWY_INLINE bool fused_block(const FloatKernel& kernel, const BlockOperands& block, const float* c,
@@ -104,7 +125,7 @@ HWY_INLINE bool fused_block(const FloatKernel& kernel, const BlockOperands& bloc
   HWY_ALIGN std::int32_t fields[kTileSize];
   find_exponents<kRun>(block, lanes, kernel.floor, fields);
 
-  const Ints least_normal = field(std::max(kernel.min_exponent, -100) + kFloatBias);
+  const Ints least_normal = least_normal_field(kernel);
   Ints trouble = ints(0);  // in the sign bit
   Ints top = ints(0);
   for (int row = 0; row < kTileRows; ++row) {
@@ -129,20 +150,8 @@ HWY_INLINE bool fused_block(const FloatKernel& kernel, const BlockOperands& bloc
       if constexpr (!kIsShort) MMALAB_FOR(v, kFloatsPerRow) trouble |= headroom(sum[v]);
     } while ((k += safe_lanes) < lanes);
     MMALAB_FOR(v, kFloatsPerRow) {
-      Floats result = hn::ConvertTo(kFloats, sum[v]);
-      if constexpr (kFinish == Finish::kNearest) {
-        const Ints sticky = hn::IfThenZeroElse(truncated(result) == sum[v], ints(1));
-        result = as_floats(as_ints(result) | sticky);
-      }
-      result *= as_floats(exponent[v] - field(kernel.window));
-      if constexpr (kFinish != Finish::kFp32) {
-        const Ints power = hn::Max(field_of(result), least_normal);
-        top = hn::Max(top, power);
-        const Floats units = result * scale_for(kernel.frac_bits, power);
-        result = hn::MulAdd(kFinish == Finish::kCut ? hn::Trunc(units) : hn::Round(units),
-                            as_floats(power - field(kernel.frac_bits)), hn::Zero(kFloats));
-      }
-      hn::Store(result, kFloats, d + first + v * kFloatLanes);
+      const Floats unit = as_floats(exponent[v] - field(kernel.window));
+      hn::Store(finished<kFinish>(kernel, sum[v], unit, top), kFloats, d + first + v * kFloatLanes);
     }
   }
   return hn::AllFalse(kInts, trouble < ints(0)) &&

@@ -1,4 +1,5 @@
-// The fastest tier: a `fused` or `grouped` unit in 32-bit lanes, for finite data of moderate size.
+// The fastest tier: a `fused`, `grouped` or RDNA-like unit in 32-bit lanes, for finite data of
+// moderate size.
 //
 // The common exponent is a maximum in 16-bit lanes. A product is exact in fp32; multiplying it by a
 // power of two and converting with truncation aligns it; and the sum is a 32-bit integer.
@@ -8,7 +9,7 @@
 #include <optional>
 
 #include "fast/tile.h"
-#include "model/netlist/unit.h"
+#include "model/netlist/netlist.h"
 
 namespace mmalab {
 
@@ -30,10 +31,18 @@ struct FloatKernel {
   int group_step = 0;
   int lane_step = 1;
   int c_drop = 0;
+
+  // Or for a short block in which c reaches kExtraBitsOfC lower than the products: one sum in one's
+  // complement, or two halves that round down.
+  enum class Short { kNo, kOnesComplement, kHalves };
+  static constexpr int kExtraBitsOfC = 2;
+  static constexpr int kShortFloor = -102;  // below every term and every c, with its offset
+  Short shape = Short::kNo;
+  bool keeps_upper_half = false;  // of an fp32 result
 };
 
-// Nothing if the unit needs more than the kernel has. It must have operand_rules().
-std::optional<FloatKernel> float_kernel_for(const Unit& unit);
+// Nothing if the netlist needs more than the kernel has. It must have operand_rules().
+std::optional<FloatKernel> float_kernel_for(const Unit& given, const Netlist& netlist);
 
 struct FloatStrip {
   AlignedVector<float> values;

@@ -14,7 +14,7 @@
 #define HWY_TARGET_INCLUDE "fast/float_kernel_simd.cpp"
 #include "hwy/foreach_target.h"
 // After foreach_target.h, since each target includes it anew.
-#include "fast/float_blocks.h"
+#include "fast/float_short_blocks.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mmalab::HWY_NAMESPACE {
@@ -119,8 +119,20 @@ auto fused_blocks_for(const FloatKernel& kernel) {
              : run_blocks<fused_block<kRun, kIsShort, kNearest>>;
 }
 
+template <Finish kFinish>
+auto short_blocks_for(const FloatKernel& kernel) {
+  if (kernel.shape == FloatKernel::Short::kOnesComplement)
+    return run_blocks<ones_complement_block<kFinish>>;
+  return kernel.lanes == 4 ? run_blocks<halves_block<2, kFinish>>
+                           : run_blocks<halves_block<4, kFinish>>;
+}
+
 auto blocks_for(const FloatKernel& kernel) {
   constexpr int kRun = 4;
+  if (kernel.shape != FloatKernel::Short::kNo) {
+    return kernel.frac_bits == kFloatFracBits ? short_blocks_for<Finish::kFp32>(kernel)
+                                              : short_blocks_for<Finish::kNearest>(kernel);
+  }
   if (kernel.groups > 0) {
     return kernel.lanes % (kRun * kernel.groups) == 0 ? run_blocks<grouped_block<kRun>>
                                                       : run_blocks<grouped_block<1>>;
@@ -134,6 +146,9 @@ auto blocks_for(const FloatKernel& kernel) {
 int run(const FloatKernel& kernel, const FloatStrip& a, const FloatStrip& b, int first, int end,
         double* sums) {
   if (!is_in_range(a, b, sums)) return first;
+  // A term that underflowed when it was scaled would no longer round down.
+  if (kernel.shape == FloatKernel::Short::kHalves && a.most * b.most > 0x1p120 * a.least * b.least)
+    return first;
   const bool cuts = kernel.rounding == Rounding::kTowardZero || kernel.frac_bits < kFloatFracBits;
   if (cuts) std::fesetround(FE_TOWARDZERO);
   const int done = blocks_for(kernel)(kernel, a, b, first, end, sums);

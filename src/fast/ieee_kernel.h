@@ -17,8 +17,8 @@ struct IeeeKernel {
   bool signed_zero = false;
 };
 
-// Nothing if the unit is not of that kind. It must have operand_rules().
-std::optional<IeeeKernel> ieee_kernel_for(const Unit& unit);
+// Nothing if the netlist is not of that kind. It must have operand_rules().
+std::optional<IeeeKernel> ieee_kernel_for(const Unit& given, const Netlist& netlist);
 
 // Takes wire 0 through so many blocks.
 using RunIeeeKernel = void (*)(const IeeeKernel& kernel, const DoubleTile& tile, int blocks);

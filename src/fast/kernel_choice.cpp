@@ -1,21 +1,87 @@
-// Which units the two tuned kernels can run.
+// Which netlists the tuned kernels can run. The few knobs that a kernel has are read off the
+// netlist, and the kernel is taken only if those alone expand to that very netlist.
 #include "fast/float_kernel.h"
 #include "fast/ieee_kernel.h"
 #include "model/blocks/holds.h"
 #include "model/blocks/multiply.h"
 #include "model/blocks/round.h"
+#include "model/netlist/builder.h"
 
 namespace mmalab {
 namespace {
 
 // An operand as the kernels see it: times its scale.
-WireType scaled_type(const Unit& unit, const Format& format) {
-  const WireType type = decoded_type(format);
-  return unit.scale ? Multiplier{type, decoded_type(unit.scale->format)}.output_type() : type;
+WireType scaled_type(const Unit& unit, Port port) {
+  const WireType type = decoded_type(port == Port::kA ? unit.a : unit.b);
+  const bool is_scaled =
+      unit.scale && (port == Port::kA ? unit.scale->scales_a() : unit.scale->scales_b());
+  return is_scaled ? Multiplier{type, decoded_type(unit.scale->format)}.output_type() : type;
 }
 
 WireType product_type(const Unit& unit) {
-  return Multiplier{scaled_type(unit, unit.a), scaled_type(unit, unit.b)}.output_type();
+  return Multiplier{scaled_type(unit, Port::kA), scaled_type(unit, Port::kB)}.output_type();
+}
+
+template <typename Kind>
+std::vector<const Node*> nodes_of(const Netlist& netlist) {
+  std::vector<const Node*> nodes;
+  for (const Node& node : netlist.nodes) {
+    if (std::holds_alternative<Kind>(node.block)) nodes.push_back(&node);
+  }
+  return nodes;
+}
+
+// A unit of this wiring, with the ports of `given`, and the netlist's rules for the range and for
+// the result. Its other knobs have their defaults.
+std::optional<Unit> unit_for_kernel(Wiring wiring, const Unit& given, const Netlist& netlist) {
+  const auto multipliers = nodes_of<Multiplier>(netlist);
+  const auto* rounder = std::get_if<Rounder>(&netlist.nodes[netlist.result.node].block);
+  const Node* decoder = netlist.decoder_of(Port::kA);
+  if (multipliers.empty() || rounder == nullptr || decoder == nullptr) return std::nullopt;
+  const auto& multiplier = std::get<Multiplier>(multipliers.back()->block);
+  return Unit{.wiring = wiring,
+              .a = given.a,
+              .b = given.b,
+              .acc = given.acc,
+              .c = given.c,
+              .scale = given.scale,
+              .n_fma = given.n_fma,
+              .flush_inputs = std::get<Decoder>(decoder->block).flush,
+              .flush_products = multiplier.zero_below.has_value(),
+              .product_overflow = multiplier.infinite_from.has_value(),
+              .rounding = rounder->mode,
+              .keep = rounder->grid.frac_bits,
+              .overflow = rounder->overflow,
+              .flush_outputs = rounder->flush,
+              .signed_zero = rounder->signed_zero};
+}
+
+// But for the blocks' names and the code of NaN, which no kernel sees.
+bool is_same_datapath(Netlist model, const Netlist& netlist) {
+  if (model.nodes.size() != netlist.nodes.size()) return false;
+  for (std::size_t n = 0; n < model.nodes.size(); ++n) model.nodes[n].name = netlist.nodes[n].name;
+  model.encoder.nan = netlist.encoder.nan;
+  model.encoder.nan_rules = netlist.encoder.nan_rules;
+  model.watched = netlist.watched;
+  return model == netlist;
+}
+
+bool expands_to(const Unit& unit, const Netlist& netlist) {
+  try {
+    return is_same_datapath(expand(unit), netlist);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// The grouped wiring ends in one aligner for c, after one for the merge unless it has one group.
+void read_groups(const std::vector<const Node*>& aligners, Unit& unit) {
+  const std::vector<Tap>& first = aligners.front()->inputs;
+  int run = 1;
+  while (run < std::ssize(first) && first[run].lane == run) ++run;
+  unit.groups = std::max(static_cast<int>(aligners.size()) - 2, 1);
+  unit.group_lanes = run;
+  unit.c_drop = std::get<Aligner>(aligners.back()->block).lanes.back().drop_beyond;
 }
 
 // The kernel has AMD's merge alone, and groups of evenly spaced lanes.
@@ -25,12 +91,11 @@ std::optional<FloatKernel> with_groups(FloatKernel kernel, const Unit& unit) {
   const auto groups = unit.lanes_of_groups();
   const std::vector<int>& first = groups.front();
   kernel.groups = static_cast<int>(groups.size());
+  if (groups.back().empty()) return std::nullopt;
   kernel.group_step = groups.size() > 1 ? groups[1].front() : 0;
   kernel.lane_step = first.size() > 1 ? first[1] : 1;
   kernel.c_drop = std::min(unit.c_drop.value_or(kNeverDropped), kNeverDropped);
-  if (unit.merge_bits != kMergeBits || unit.c_bits != kMergeBits || unit.sum_bits != 32 ||
-      unit.normalise_bits != 31 || unit.merge_rounding != Rounding::kDown ||
-      unit.rounding != Rounding::kNearestEven || kernel.frac_bits != kFp32FracBits ||
+  if (unit.rounding != Rounding::kNearestEven || kernel.frac_bits != kFp32FracBits ||
       unit.exponent_floor || kernel.window > kMergeBits ||
       unit.n_fma > 1 << (31 - product_type(unit).int_bits - kMergeBits) ||
       kernel.groups > FloatKernel::kMostGroups) {
@@ -45,27 +110,116 @@ std::optional<FloatKernel> with_groups(FloatKernel kernel, const Unit& unit) {
   return kernel;
 }
 
+// The datapath of a short kernel, around the netlist's own decoders and rules for the range.
+Netlist short_datapath(const FloatKernel& kernel, const Netlist& netlist, std::optional<int> floor,
+                       const Rounder& rounder) {
+  using enum Rounding;
+  constexpr int kWindow = FloatKernel::kMergeBits;
+  NetlistBuilder builder;
+  const auto decode_port = [&](Port port, int lanes) {
+    return builder.decode(std::get<Decoder>(netlist.decoder_of(port)->block), lanes);
+  };
+  const auto sum = [&](Aligner aligner, const Taps& terms) {
+    aligner.lanes.resize(terms.size(), {.kept_bits = kWindow});
+    return builder.add("", {}, builder.align("", aligner, terms));
+  };
+  const Taps a = decode_port(Port::kA, kernel.lanes);
+  const Taps b = decode_port(Port::kB, kernel.lanes);
+  const Tap c = decode_port(Port::kC, 1).front();
+  Taps terms = builder.multiply("", {}, a, b);
+  Aligner with_c{std::vector<AlignerLane>(3, {.kept_bits = kWindow}), kTowardZero, floor};
+  with_c.lanes[2].offset = -FloatKernel::kExtraBitsOfC;
+  if (kernel.shape == FloatKernel::Short::kHalves) {
+    const auto middle = terms.begin() + kernel.lanes / 2;
+    terms = {sum({.rounding = kDown}, {terms.begin(), middle}),
+             sum({.rounding = kDown}, {middle, terms.end()})};
+    with_c.rounding = kDown;
+    with_c.lanes[2].drop_beyond = kWindow;
+  } else {
+    with_c.ones_complement = true;
+    with_c.sign_lane = 2;
+  }
+  terms.push_back(c);
+  Taps result = builder.round("", rounder, {sum(with_c, terms)});
+  if (kernel.keeps_upper_half) {
+    Rounder cut = std::get<Rounder>(netlist.nodes[netlist.result.node].block);
+    cut.grid = grid_of(format_named("bf16"));
+    cut.mode = kTowardZero;
+    result = builder.round("", cut, result);
+  }
+  return builder.finish(netlist.encoder, result.front());
+}
+
+std::optional<FloatKernel> short_kernel_for(const Unit& unit, const Netlist& netlist) {
+  const bool is_fp16 = unit.acc == format_named("fp16");
+  const bool is_bf16 = unit.acc == format_named("bf16");
+  const auto aligners = nodes_of<Aligner>(netlist);
+  const auto rounders = nodes_of<Rounder>(netlist);
+  const WireType product = product_type(unit);
+  const Node* c = netlist.decoder_of(Port::kC);
+  if (aligners.empty() || rounders.empty() || c == nullptr ||
+      netlist.decoder_of(Port::kB) == nullptr ||
+      !std::holds_alternative<Rounder>(netlist.nodes[netlist.result.node].block) ||
+      !(is_fp16 || is_bf16 || unit.acc == format_named("fp32")) ||
+      (unit.n_fma != 2 && unit.n_fma != 4 && unit.n_fma != 8) || product.width() > 24 ||
+      product.int_bits > 2) {
+    return std::nullopt;
+  }
+  const Grid grid = grid_of(format_named(is_fp16 ? "fp16" : "fp32"));
+  const auto floor = std::get<Aligner>(aligners.back()->block).floor;
+  const FloatKernel kernel{
+      .lanes = unit.n_fma,
+      .floor = std::max(floor.value_or(INT_MIN), FloatKernel::kShortFloor),
+      .rounding = Rounding::kNearestEven,
+      .frac_bits = grid.frac_bits,
+      .min_exponent = grid.min_exponent,
+      .max_exponent = grid.max_exponent,
+      .shape = unit.n_fma == 2 ? FloatKernel::Short::kOnesComplement : FloatKernel::Short::kHalves,
+      .keeps_upper_half = is_bf16};
+  // With fp32's range, the kernel takes no data that a flush or the floor could touch.
+  const auto& own = std::get<Rounder>(rounders.front()->block);
+  const Rounder rounder{.grid = grid,
+                        .mode = kernel.rounding,
+                        .overflow = own.overflow,
+                        .flush = own.flush && !is_fp16,
+                        .tininess = own.tininess};
+  const int floor_of_c =
+      is_fp16 ? grid.min_exponent - FloatKernel::kExtraBitsOfC : FloatKernel::kShortFloor;
+  if (kernel.floor != floor_of_c || (is_fp16 && std::get<Decoder>(c->block).flush) ||
+      !is_same_datapath(short_datapath(kernel, netlist, floor, rounder), netlist)) {
+    return std::nullopt;
+  }
+  return kernel;
+}
+
 }  // namespace
 
-std::optional<IeeeKernel> ieee_kernel_for(const Unit& unit) {
+std::optional<IeeeKernel> ieee_kernel_for(const Unit& given, const Netlist& netlist) {
+  const auto rounders = nodes_of<Rounder>(netlist);
+  auto plain =
+      unit_for_kernel(rounders.size() > 1 ? Wiring::kPairwise : Wiring::kExact, given, netlist);
+  if (!plain) return std::nullopt;
+  Unit& unit = *plain;
+  if (rounders.size() > 1) unit.flush_products = std::get<Rounder>(rounders.front()->block).flush;
   const Format fp32 = format_named("fp32");
   const Format fp64 = format_named("fp64");
   if ((unit.acc != fp32 && unit.acc != fp64) || unit.rounding != Rounding::kNearestEven ||
-      unit.keep.value_or(unit.acc.frac_bits) < unit.acc.frac_bits ||
+      unit.keep != unit.acc.frac_bits ||
       (unit.overflow != Overflow::kInfinity && unit.overflow != Overflow::kSatNone) ||
       !holds_finite_values_of(unit.acc, unit.c_format()) || (unit.c && unit.flush_inputs)) {
     return std::nullopt;
   }
   if (unit.wiring == Wiring::kPairwise && unit.acc == fp32 &&
-      holds_finite_values_of(fp64, product_type(unit))) {
+      holds_finite_values_of(fp64, product_type(unit)) && expands_to(unit, netlist)) {
     return IeeeKernel{IeeeKernel::Shape::kTree32, unit.n_fma,         unit.flush_inputs,
                       unit.flush_products,        unit.flush_outputs, unit.signed_zero};
   }
   const bool is_plain_fma = unit.wiring == Wiring::kExact && unit.n_fma == 1 &&
-                            unit.c_place == CPlace::kWithProducts && !unit.flush_inputs &&
-                            !unit.flush_products && !unit.flush_outputs && !unit.product_overflow;
-  if (!is_plain_fma || !holds_finite_values_of(unit.acc, scaled_type(unit, unit.a)) ||
-      !holds_finite_values_of(unit.acc, scaled_type(unit, unit.b))) {
+                            !unit.flush_inputs && !unit.flush_products && !unit.flush_outputs &&
+                            !unit.product_overflow;
+  if (!is_plain_fma || !holds_finite_values_of(unit.acc, scaled_type(unit, Port::kA)) ||
+      !holds_finite_values_of(unit.acc, scaled_type(unit, Port::kB)) ||
+      !expands_to(unit, netlist)) {
     return std::nullopt;
   }
   return IeeeKernel{
@@ -73,15 +227,24 @@ std::optional<IeeeKernel> ieee_kernel_for(const Unit& unit) {
       .signed_zero = unit.signed_zero};
 }
 
-std::optional<FloatKernel> float_kernel_for(const Unit& unit) {
+std::optional<FloatKernel> float_kernel_for(const Unit& given, const Netlist& netlist) {
   constexpr int kWidestWindow = 26;
   constexpr int kLowestExponent = -99;  // below every term that the kernel accepts
   constexpr int kHighestFloor = 60;
-  const bool is_grouped = unit.wiring == Wiring::kGrouped;
-  if ((unit.wiring != Wiring::kFused && !is_grouped) || !unit.fraction_bits ||
-      *unit.fraction_bits > kWidestWindow || unit.align_rounding != Rounding::kTowardZero ||
-      unit.sticky || unit.carry_bits || unit.normalise_products ||
-      unit.c_place != CPlace::kWithProducts || unit.signed_zero ||
+  const auto aligners = nodes_of<Aligner>(netlist);
+  const auto has_offset = [](const Node* node) {
+    return std::get<Aligner>(node->block).lanes.back().offset != 0;
+  };
+  if (std::ranges::any_of(aligners, has_offset)) return short_kernel_for(given, netlist);
+  const bool is_grouped = aligners.size() > 1;
+  auto plain = unit_for_kernel(is_grouped ? Wiring::kGrouped : Wiring::kFused, given, netlist);
+  if (!plain || aligners.empty() || given.acc.is_integer()) return std::nullopt;
+  Unit& unit = *plain;
+  const int window = std::get<Aligner>(aligners.front()->block).frac_bits;
+  unit.fraction_bits = window;
+  unit.exponent_floor = std::get<Aligner>(aligners.front()->block).floor;
+  if (is_grouped) read_groups(aligners, unit);
+  if (window < 1 || window > kWidestWindow || unit.signed_zero ||
       unit.exponent_floor.value_or(0) > kHighestFloor) {
     return std::nullopt;
   }
@@ -101,7 +264,6 @@ std::optional<FloatKernel> float_kernel_for(const Unit& unit) {
       !(is_fp32 || is_narrow) || !has_mode || (has_range_rules && !has_fp32_range)) {
     return std::nullopt;
   }
-  const int window = *unit.fraction_bits;
   const FloatKernel kernel{
       .lanes = unit.n_fma,
       .window = window,
@@ -111,7 +273,8 @@ std::optional<FloatKernel> float_kernel_for(const Unit& unit) {
       .frac_bits = grid.frac_bits,
       .min_exponent = grid.min_exponent,
       .max_exponent = grid.max_exponent};
-  return is_grouped ? with_groups(kernel, unit) : kernel;
+  const auto chosen = is_grouped ? with_groups(kernel, unit) : kernel;
+  return chosen && expands_to(unit, netlist) ? chosen : std::nullopt;
 }
 
 }  // namespace mmalab

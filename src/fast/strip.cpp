@@ -52,6 +52,15 @@ void copy_codes(const LineWindow& from, int bytes, std::size_t first, std::size_
 
 }  // namespace
 
+std::vector<Code> read_line(const Lines& source, std::size_t line, std::size_t count,
+                            const Format& format) {
+  std::vector<Code> codes(count);
+  const LineWindow window{&source.starts[line], source.stride, 1, 1,
+                          low_bits(~Code{0}, format.bits())};
+  copy_codes(window, source.bytes, 0, count, count, codes.data());
+  return codes;
+}
+
 void Strip::assign(const OperandLines& source, std::size_t first_line, int width,
                    std::span<const BlockSpan> blocks) {
   source_ = &source;
@@ -102,7 +111,7 @@ void Strip::gather(AlignedVector<Code>& codes) const {
     start = block + 1;
   }
   std::fill(to + lanes_at(blocks_.size()), to + scales_start_, 0);
-  if (!unit.scale) return;
+  if (!has_scales()) return;
 
   const LineWindow scales = window(source_->scales, unit.scale->format);
   const std::size_t run = unit.scale->lanes;
@@ -126,12 +135,20 @@ void Strip::decode(DoubleStrip& strip) const {
   const Code* codes = scratch_.codes.data();
   double* values = strip.values.data();
   double* weights = strip.weights.data();
-  codec.decode(is_a_ ? unit.a : unit.b, unit.flush_inputs, codes, scales_start_, values);
+  codec.decode(is_a_ ? unit.a : unit.b,
+               rules.flushes[static_cast<int>(is_a_ ? Port::kA : Port::kB)], codes, scales_start_,
+               values);
   strip.largest_weight = codec.weigh(is_a_ ? rules.a : rules.b, values, scales_start_, weights);
   if (!unit.scale) return;
 
   const std::size_t count = size_ - scales_start_;
-  codec.decode(unit.scale->format, false, codes + scales_start_, count, values + scales_start_);
+  if (!has_scales()) {
+    std::fill_n(values + scales_start_, count, 1);
+    std::fill_n(weights + scales_start_, count, 1);
+    return;
+  }
+  const bool flushes = rules.flushes[static_cast<int>(is_a_ ? Port::kScaleA : Port::kScaleB)];
+  codec.decode(unit.scale->format, flushes, codes + scales_start_, count, values + scales_start_);
   const double largest =
       codec.weigh(rules.scale, values + scales_start_, count, weights + scales_start_);
   if (!rules.folds_scales) return;

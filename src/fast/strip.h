@@ -19,6 +19,10 @@ struct StripScratch {
   DoubleStrip doubles;
 };
 
+// The first `count` codes of one line.
+std::vector<Code> read_line(const Lines& source, std::size_t line, std::size_t count,
+                            const Format& format);
+
 class Strip {
  public:
   // The plan and the scratch outlive the strip.
@@ -41,6 +45,10 @@ class Strip {
   const FloatStrip& floats();
 
  private:
+  bool has_scales() const {
+    const auto& scale = plan_.unit.scale;
+    return scale && (is_a_ ? scale->scales_a() : scale->scales_b());
+  }
   void gather(AlignedVector<Code>& codes) const;
   void decode(DoubleStrip& strip) const;
   void fold_scales(DoubleStrip& strip) const;

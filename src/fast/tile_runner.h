@@ -44,6 +44,7 @@ class TileRunner {
   void run(const TileJob& job);
 
   const TierCounts& counts() const { return counts_; }
+  void count_on_ref(std::uint64_t blocks) { counts_.ref += blocks; }
 
  private:
   void run_on_doubles(const TileJob& job);

@@ -33,6 +33,9 @@ struct UnitPlan {
   std::optional<OperandRules> operands;
   std::optional<FloatKernel> float_kernel;
   std::optional<IeeeKernel> ieee;
+  // The tiles keep only d between blocks, and only whether it is a NaN. If that will not do, every
+  // chain goes to `ref` whole.
+  bool runs_on_ref = false;
 };
 
 }  // namespace mmalab

@@ -14,8 +14,8 @@ struct RowInputs {
   int cols = kTileCols;  // those that are of use
 };
 
-// Needs netlist.fits_machine_word(). `d` has room for kTileCols codes, and may be c's port.
-// `scratch` is for the wires; it grows as needed.
+// Needs netlist.fits_machine_word(), and no running sum. It gives every NaN the same code. `d` has
+// room for kTileCols codes, and may be c's port. `scratch` is for the wires; it grows as needed.
 void interpret_words(const Netlist& netlist, const RowInputs& inputs,
                      AlignedVector<std::int64_t>& scratch, Code* d);
 

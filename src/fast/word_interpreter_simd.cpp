@@ -58,10 +58,21 @@ Terms decoded(const Decoder& decoder, Words code) {
                   infinite, unless(infinite, beyond) | (lone_sign & flag(format.has_zero))});
 }
 
+Words truncated_times(const Multiplier& block, Words x, Words y) {
+  Words product = words(0);
+  for (int row = block.y_ignored_bits; row < block.y.width(); ++row) {
+    const int missing = std::clamp(block.dropped_columns - row, 0, 64);
+    const Words kept = unless(ones(missing) | ones(std::min(block.x_ignored_bits, 64)), x);
+    product += shl(kept, words(row)) & is_set(y & words(Code{1} << row));
+  }
+  return product;
+}
+
 Terms multiplied(const Multiplier& block, const Terms& x, const Terms& y) {
   const Words x_is_zero = unless(x.infinite, is_zero(x.significand));
   const Words y_is_zero = unless(y.infinite, is_zero(y.significand));
-  Terms product{times(x.significand, y.significand),
+  Terms product{block.is_truncated() ? truncated_times(block, x.significand, y.significand)
+                                     : times(x.significand, y.significand),
                 pick(has_exponent(x) & has_exponent(y), x.exponent + y.exponent, words(kNone)),
                 x.negative ^ y.negative, x.infinite | y.infinite, x.nan | y.nan};
   product.nan |= product.infinite & (x_is_zero | y_is_zero);
@@ -119,11 +130,15 @@ Words goes_away(Rounding mode, Words lost, Words negative, Words odd, int random
   return less(ones(random_bits), head + load_codes(random));
 }
 
-Terms aligned(const Aligner& block, const AlignerLane& lane, Terms x, Words common) {
+Terms aligned(const Aligner& block, const AlignerLane& lane, Terms x, Words common,
+              Words reference) {
   const Words gap = (common - x.exponent) & has_exponent(x);
   if (lane.drop_beyond) x.significand = unless(less(words(*lane.drop_beyond), gap), x.significand);
   auto [kept, lost] = shifted(x.significand, gap + words(lane.input.frac_bits - lane.kept_bits));
   kept -= goes_away(block.rounding, lost, x.negative, is_set(kept & words(1)));
+  if (block.ones_complement) {
+    kept -= unless(x.infinite | x.nan | equal(common, words(kNone)), x.negative ^ reference);
+  }
   x.significand = shl(kept, words(block.frac_bits - lane.kept_bits));
   x.exponent = common;
   return x;
@@ -132,8 +147,10 @@ Terms aligned(const Aligner& block, const AlignerLane& lane, Terms x, Words comm
 Terms rounded(const Rounder& block, const Terms& x, const std::uint64_t* random) {
   const Grid& grid = block.grid;
   const Words last_bit = x.exponent - words(block.input.frac_bits);
-  Words exponent =
-      hn::Max(last_bit + bit_count(x.significand) - words(1), words(grid.min_exponent));
+  const Words least = words(grid.min_exponent);
+  Words exponent = last_bit + bit_count(x.significand) - words(1);
+  const Words was_tiny = less(exponent, least);
+  if (block.rounds_to_subnormals()) exponent = hn::Max(exponent, least);
   auto [kept, lost] = shifted(x.significand, exponent - words(grid.frac_bits) - last_bit);
   const Words odd = grid.frac_bits > 0
                         ? is_set(kept & words(1))
@@ -142,6 +159,10 @@ Terms rounded(const Rounder& block, const Terms& x, const std::uint64_t* random)
   const Words carry = shr(kept, words(grid.frac_bits + 1));
   kept = shr(kept, carry);
   exponent += carry;
+  if (!block.rounds_to_subnormals()) {
+    kept = unless(block.tininess == Tininess::kBeforeRounding ? was_tiny : less(exponent, least),
+                  kept);
+  }
 
   const Words top = words(grid.max_exponent);
   const Words largest = words(grid.max_significand);
@@ -173,9 +194,9 @@ Words encoded(const Encoder& block, const Terms& x) {
   const Words sign = words(format.sign_mask());
   if (format.is_integer()) {
     const Words limit = sign - unless(x.negative, words(1));
-    const Words size =
-        pick(flag(block.saturate) & below(limit, x.significand), limit, x.significand);
-    return negated_if(x.negative, size) & ones(format.integer_bits);
+    const Words clamps = x.infinite | (flag(block.saturate) & below(limit, x.significand));
+    const Words size = pick(clamps, limit, x.significand);
+    return pick(x.nan, words(block.nan), negated_if(x.negative, size) & ones(format.integer_bits));
   }
   const Words zero = unless(x.infinite, is_zero(x.significand));
   Words magnitude = shl(x.exponent + words(format.bias - 1), words(format.frac_bits)) +
@@ -245,19 +266,23 @@ class Interpreter {
 
   void align_all(const Aligner& block, const std::vector<Tap>& taps) {
     Words common = words(kNone);
-    for (const Tap tap : taps) common = hn::Max(common, read(tap).exponent);
+    for (std::size_t i = 0; i < taps.size(); ++i) {
+      const Terms x = read(taps[i]);
+      common = hn::Max(common, x.exponent + (has_exponent(x) & words(block.lanes[i].offset)));
+    }
+    const Words reference = block.sign_lane ? read(taps[*block.sign_lane]).negative : words(0);
     const Words raised = block.fixed_point ? words(0)
                          : block.floor     ? hn::Max(common, words(*block.floor))
                                            : common;
     common = pick(equal(common, words(kNone)), common, raised);
     for (std::size_t i = 0; i < taps.size(); ++i) {
-      write(aligned(block, block.lanes[i], read(taps[i]), common));
+      write(aligned(block, block.lanes[i], read(taps[i]), common, reference));
     }
   }
 
   void add_all(const Adder& block, const std::vector<Tap>& taps) {
     Words sum = words(0);
-    Words zero_is_negative = flag(!block.cancels_negative);
+    Words zero_is_negative = flag(!block.cancels_negative && !block.from_zero);
     Words plus_infinity = words(0);
     Words minus_infinity = words(0);
     Words nan = words(0);
