@@ -146,7 +146,7 @@ Instruction instruction_named(const DeviceInfo& device, const std::string& name)
 std::string arch_of(int chip) {
   constexpr std::array<Named<int>, 13> kArchs{{{"t4", 75},
                                                {"a100", 80},
-                                               {"a100", 86},
+                                               {"rtx3060", 86},
                                                {"ada", 89},
                                                {"h100", 90},
                                                {"b200", 100},

@@ -1,5 +1,6 @@
 #include "cli/unit_options.h"
 
+#include "cli/console.h"
 #include "model/designs/catalog.h"
 
 namespace mmalab {
@@ -62,6 +63,7 @@ NamedUnit UnitOptions::select() const {
   const UnitQuery query = request().query;
   NamedUnit named = select_unit(design(), query);
   require_effect(named.unit, query.settings);
+  for (const std::string& note : named.notes) print_note(note);
   return named;
 }
 

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "fast/chain_runner.h"
-#include "model/engine/ref.h"
 
 namespace mmalab {
 namespace {
@@ -65,9 +64,6 @@ class FastEngine : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> make_fast_engine(const Unit& unit) {
-  if (unit.wiring == Wiring::kGraph || unit.tininess != Tininess::kOnGrid) {
-    return make_ref_engine(unit);
-  }
   return std::make_unique<FastEngine>(unit);
 }
 

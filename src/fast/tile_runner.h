@@ -16,6 +16,8 @@ struct TierCounts {
   std::uint64_t doubles = 0;
   std::uint64_t words = 0;
   std::uint64_t ref = 0;
+
+  bool operator==(const TierCounts&) const = default;
 };
 
 using Columns = std::bitset<kTileCols>;

@@ -4,6 +4,8 @@
 #include "fast/fast.h"
 #include "fast/simd_targets.h"
 #include "model/engine/ref.h"
+#include "model/netlist/changes.h"
+#include "model/netlist/graph_wiring.h"
 #include "model/netlist/knobs.h"
 #include "tb/common/hard_matrices.h"
 #include "tb/common/shared_data.h"
@@ -148,8 +150,29 @@ void check_designs_near_kernels(std::uint64_t first, std::uint64_t end) {
   }
 }
 
-TEST(Fast, GivesEverySharedVector) {
-  const std::filesystem::path folder = shared_path("vectors");
+void check_random_graphs(std::uint64_t first, std::uint64_t end) {
+  for (std::uint64_t seed = first; seed < end; ++seed) {
+    EXPECT_EQ(check_vectors(random_graph(seed), seed, 200), "");
+    EXPECT_EQ(check_matrices(random_graph(seed), seed), "");
+  }
+}
+
+// A kernel that overlooked a parameter would still be chosen after that has changed.
+void check_neighbours(const Unit& unit) {
+  const std::vector<KnobChange> changes = neighbours_of(unit);
+  EXPECT_FALSE(changes.empty());
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    for (const MatrixKind kind : {MatrixKind::kModerate, MatrixKind::kCarry}) {
+      EXPECT_EQ(check_matrix(changes[i].unit, static_cast<int>(kind), {4, 35, 32}, i), "");
+    }
+  }
+}
+
+class SharedVectors : public testing::TestWithParam<const char*> {};
+INSTANTIATE_TEST_SUITE_P(Fast, SharedVectors, testing::Values("vectors", "more-vectors"));
+
+TEST_P(SharedVectors, AreAllGiven) {
+  const std::filesystem::path folder = shared_path(GetParam());
   MMALAB_REQUIRE_PATH(folder);
   for (const std::string& target : simd_targets()) {
     const ScopedSimdTarget scope(target);
@@ -172,6 +195,24 @@ TEST(Fast, EqualsRefOnRandomDesigns) {
 
 TEST(Fast, EqualsRefOnDesignsNearTheTunedKernels) {
   check_designs_near_kernels(0, 400);
+}
+
+TEST(Fast, EqualsRefOnRandomGraphs) {
+  check_random_graphs(0, 200);
+}
+
+TEST(Fast, EqualsRefOneStepFromEachKernel) {
+  for (const char* arch : {"rdna3", "rdna4", "h100", "mi300x", "mi250"}) {
+    check_neighbours(as_graph(builtin_unit(arch, "fp16", "fp32")));
+  }
+  for (const char* arch : {"rdna3", "rdna4"}) {
+    for (const char* format : {"fp16", "bf16"})
+      check_neighbours(builtin_unit(arch, format, format));
+  }
+}
+
+TEST(LongFast, EqualsRefOnRandomGraphs) {
+  check_random_graphs(200, 4000);
 }
 
 TEST(LongFast, EqualsRefOnBuiltInUnits) {

@@ -3,6 +3,8 @@
 
 #include "fast/fast.h"
 #include "fast/simd_targets.h"
+#include "model/designs/catalog.h"
+#include "model/netlist/graph_wiring.h"
 #include "tb/common/hard_matrices.h"
 #include "tb/common/test_units.h"
 
@@ -25,11 +27,13 @@ TEST_F(FloatTiers, TakeModerateDataOnEveryBuiltInUnit) {
     const TierCounts counts = tiers_for(named.unit, MatrixKind::kModerate);
     EXPECT_EQ(counts.words + counts.ref, 0U) << named.label();
     const bool has_kernel =
-        named.unit.wiring == Wiring::kFused || named.unit.wiring == Wiring::kGrouped;
+        named.unit.wiring == Wiring::kFused || named.unit.wiring == Wiring::kGrouped ||
+        (named.unit.wiring == Wiring::kGraph && named.design.starts_with("rdna"));
     if (has_kernel && named.unit.acc.name == "fp32") {
       EXPECT_GT(counts.float_kernel, counts.doubles) << named.label();
     }
-    if (named.unit.wiring == Wiring::kPairwise || named.unit.n_fma == 1) {
+    if ((named.unit.wiring == Wiring::kPairwise && named.unit.rounding == Rounding::kNearestEven) ||
+        named.unit.n_fma == 1) {
       EXPECT_GT(counts.ieee_kernel, 0U) << named.label();
     }
   }
@@ -38,11 +42,21 @@ TEST_F(FloatTiers, TakeModerateDataOnEveryBuiltInUnit) {
 TEST_F(FloatTiers, TakeAnyDataOnEveryBuiltInUnitWithAWindow) {
   for (const NamedUnit& named : distinct_builtin_units()) {
     if (named.unit.wiring == Wiring::kExact && named.unit.n_fma > 1) continue;
+    // RDNA asks `ref` which NaN a result is, and the processors have exact sums.
+    if (named.unit.wiring == Wiring::kGraph || load_design(named.arch).is_cpu) continue;
     EXPECT_EQ(fast_fallback_reason(named.unit), std::nullopt) << named.label();
     for (const MatrixKind kind : {MatrixKind::kWholeRange, MatrixKind::kSpecial}) {
       const TierCounts counts = tiers_for(named.unit, kind);
       EXPECT_EQ(counts.words + counts.ref, 0U) << named.label();
     }
+  }
+}
+
+TEST_F(FloatTiers, AreTheSameForAUnitWrittenAsAGraph) {
+  for (const NamedUnit& named : distinct_builtin_units()) {
+    EXPECT_EQ(tiers_for(as_graph(named.unit), MatrixKind::kModerate),
+              tiers_for(named.unit, MatrixKind::kModerate))
+        << named.label();
   }
 }
 

@@ -64,7 +64,8 @@ std::string rivals_text(const Verdict& verdict) {
 
 std::vector<std::string> builtins_alike(const ProbeResult& result) {
   std::vector<std::string> names;
-  for (const NamedUnit& named : builtins_that_fit(row_formats(result.unit), result.evidence)) {
+  for (const NamedUnit& named :
+       builtins_that_fit(row_formats(result.unit), result.evidence, result.unit.k)) {
     names.push_back(concat(named.design, " ", named.instr));
   }
   return names;
@@ -87,7 +88,7 @@ std::string depth_text(const ProbeResult& result) {
                 " is the largest tested; nothing is known beyond it");
 }
 
-std::string fit_text(const ProbedUnit& probed) {
+std::string findings_text(const ProbedUnit& probed) {
   const ProbeResult& result = probed.result;
   const RowFormats formats = row_formats(result.unit);
   std::string text = "What decided each knob ([k] is the product in lane k):\n";
@@ -118,6 +119,16 @@ std::string fit_text(const ProbedUnit& probed) {
         concat("The vectors leave open: ", join(open), ".\nThe value shown for each is a choice",
                " and not a finding. The search for other fits is not exhaustive.\n");
   }
+  return text;
+}
+
+std::string fit_text(const ProbedUnit& probed) {
+  const ProbeResult& result = probed.result;
+  std::string text =
+      result.unit.wiring == Wiring::kGraph
+          ? concat("It behaves as the built-in unit ", join(builtins_alike(result), " or "),
+                   ", whose blocks `mmalab show` gives.\nNo other design was searched for.\n")
+          : findings_text(probed);
   text += depth_text(result) + ".\n";
   if (const auto names = builtins_alike(result); !names.empty()) {
     text += concat("Built-in units that also give the ", with_commas(result.evidence.size()),
@@ -167,6 +178,7 @@ std::string probe_json(std::span<const ProbedUnit> all) {
     if (!probed.is_live) entry["place"] = probed.place;
     if (probed.is_live) entry["runs"] = result.batches;
     if (result.fits) {
+      entry["builtin_units"] = builtins_alike(result);
       if (probed.is_live) entry["checked"] = result.checked;
       for (const KnobFinding& finding : result.findings) {
         Json decided = Json::array();
@@ -198,7 +210,9 @@ std::string found_design_text(std::span<const ProbedUnit> all) {
   std::string units;
   for (const ProbedUnit& probed : all) {
     // The file's head, each of its own formats, and its unit are paragraphs.
-    const std::string own = design_text(probed.result.unit, "found");
+    const std::string whole = design_text(probed.result.unit, "found");
+    const std::size_t graph = std::min(whole.find("\n[unit.graph]"), whole.size());
+    const std::string own = whole.substr(0, graph);
     for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
       end = own.find("\n\n", start);
       const std::string paragraph =
@@ -220,7 +234,8 @@ std::string found_design_text(std::span<const ProbedUnit> all) {
       const std::string note = concat(finding.knob, ": could also be ", join(finding.alike, "; "));
       open += concat("  ", Json(note).dump(), ",\n");
     }
-    units += concat("unconfirmed = [\n", open, "  \"", depth_text(probed.result), "\",\n]\n");
+    units += concat("unconfirmed = [\n", open, "  \"", depth_text(probed.result), "\",\n]\n",
+                    whole.substr(graph));
   }
   return text + units;
 }

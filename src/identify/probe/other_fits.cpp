@@ -14,7 +14,7 @@ class OtherFits {
 
   void find(const std::vector<KnobFinding>& findings) {
     for (const NamedUnit& named : builtins_that_fit(search_.givens.formats, all_)) {
-      keep(named.unit);
+      if (named.unit.wiring != Wiring::kGraph) keep(named.unit);
     }
     const std::vector<Unit> starts = starting_designs(design_, design_.n_fma);
     for (const Unit& start : starts) climb(start, nullptr, search_.most_work / 2);
@@ -91,12 +91,15 @@ class OtherFits {
 
 }  // namespace
 
-std::vector<NamedUnit> builtins_that_fit(const RowFormats& formats, const Observations& observed) {
-  std::vector<NamedUnit> units = builtin_units();
-  std::erase_if(units, [&](const NamedUnit& named) {
-    return row_formats(named.unit) != formats || observed.first_mismatch(named.unit);
-  });
-  return units;
+std::vector<NamedUnit> builtins_that_fit(const RowFormats& formats, const Observations& observed,
+                                         std::optional<int> k) {
+  std::vector<NamedUnit> fitting;
+  for (NamedUnit& named : builtin_units()) {
+    if (row_formats(named.unit) != formats) continue;
+    if (k) named.unit.k = k;
+    if (is_buildable(named.unit) && !observed.first_mismatch(named.unit)) fitting.push_back(named);
+  }
+  return fitting;
 }
 
 void open_knobs_of_other_fits(const Unit& design, const Observations& all,

@@ -8,7 +8,8 @@
 namespace mmalab {
 
 // The built-in units that have these formats and give every observed d.
-std::vector<NamedUnit> builtins_that_fit(const RowFormats& formats, const Observations& observed);
+std::vector<NamedUnit> builtins_that_fit(const RowFormats& formats, const Observations& observed,
+                                         std::optional<int> k = {});
 
 struct OtherFitSearch {
   Givens givens;

@@ -36,6 +36,26 @@ void note_failure(ProbeResult& result, const Unit& nearest, Observations& observ
   }
 }
 
+// The search knows only knobs, so a graph can be recognised but not found. Where a built-in unit
+// with knobs fits too, the search says more.
+std::vector<Unit> builtin_graphs_that_fit(const Givens& givens, const Observations& observed) {
+  std::vector<Unit> graphs;
+  for (const NamedUnit& named : builtins_that_fit(givens.formats, observed, givens.k)) {
+    if (named.unit.wiring != Wiring::kGraph) return {};
+    if (std::ranges::count(graphs, named.unit) == 0) graphs.push_back(named.unit);
+  }
+  return graphs;
+}
+
+ProbeResult recognised(ProbeResult result, const Unit& graph, Observations evidence) {
+  result.fits = true;
+  result.unit = graph;
+  result.findings = {{"wiring", knob_value(graph, "wiring")},
+                     {"n_fma", knob_value(graph, "n_fma")}};
+  result.evidence = std::move(evidence);
+  return result;
+}
+
 class Interrogation {
  public:
   Interrogation(const Device& device, const RowFormats& formats, const ProbeOptions& options)
@@ -49,6 +69,12 @@ class Interrogation {
     constexpr int kMostFits = 40;
     report_progress(options_, "feature tests");
     known_ = ask(feature_tests(design_, options_.seed));
+    for (const Unit& graph : builtin_graphs_that_fit(givens_, known_)) {
+      design_ = graph;
+      result_.checked = 0;
+      if (passes_fresh(kFirstCheck, true) && passes_check())
+        return recognised(result_, graph, std::move(known_));
+    }
     for (int fits = 0, failed = 0; fits < kMostFits && failed < kMostFailedFits; ++fits) {
       report_progress(options_, concat("fitting a design to ", known_.size(), " vectors"));
       // Vectors aimed at a first near miss are worth more than a longer search without them.
@@ -102,7 +128,7 @@ class Interrogation {
   // The generator aims at what it is given, so it is also given designs that ours might really be.
   Unit target(RandomStream& random) const {
     Unit unit = design_;
-    if (!random.one_in(3)) return unit;
+    if (unit.wiring == Wiring::kGraph || !random.one_in(3)) return unit;
     if (random.one_in(2)) {
       unit.wiring = random.one_in(3) ? Wiring::kGrouped : Wiring::kFused;
       unit.fraction_bits = random.between(8, random.one_in(4) ? 128 : 40);
@@ -247,6 +273,9 @@ ProbeResult probe_captures(const Givens& givens, Observations captures,
   constexpr std::size_t kMostSweptProducts = 200'000;
   constexpr std::uint64_t kWorkForOtherFits = 30'000'000;
   ProbeResult result{.vectors = captures.size(), .largest_depth = captures.largest_depth()};
+  if (const auto graphs = builtin_graphs_that_fit(givens, captures); !graphs.empty()) {
+    return recognised(result, graphs.front(), std::move(captures));
+  }
   Observations sample;
   for (std::size_t i = 0; i < captures.size(); i += (captures.size() - 1) / kFirstSample + 1) {
     sample.add(captures[i]);

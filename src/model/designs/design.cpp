@@ -32,7 +32,8 @@ std::string operands_text(const Unit& unit) {
 }
 
 std::string NamedUnit::label() const {
-  return concat(design, " ", instr, " ", operands_text(unit), " -> ", unit.acc.name);
+  return concat(design, " ", instr, is_sparse ? " sparse " : " ", operands_text(unit), " -> ",
+                unit.acc.name);
 }
 
 std::vector<NamedUnit> units_of(const Design& design) {
@@ -42,6 +43,7 @@ std::vector<NamedUnit> units_of(const Design& design) {
     for (const auto& instruction : family.instructions) {
       NamedUnit named{design.name,          design.arch,   instruction.name,  family.knobs,
                       instruction.evidence, family.source, family.unconfirmed};
+      named.on_request = family.on_request;
       if (instruction.k) named.unit.k = instruction.k;
       for (const auto& scale : family.scales) {
         for (const auto& [a, b] : family.operands) {

@@ -44,6 +44,7 @@ struct UnitFamily {
   Unit knobs;  // with the first operands and the first scale
   std::string source;
   std::vector<std::string> unconfirmed;
+  bool on_request = false;  // it is chosen only where its instruction is named
 };
 
 struct Design {
@@ -56,6 +57,8 @@ struct Design {
   std::vector<Format> formats;       // its own
   std::vector<UnitFamily> families;  // the first that fits a request serves it
   bool is_cpu = false;               // a search for the GPU behind some results leaves it out
+  // The instructions that have a 2:4-sparse form, with the evidence that it is the dense unit.
+  std::vector<UnitFamily::Instruction> sparse;
 };
 
 // One unit of a design, with everything known about it.
@@ -67,6 +70,9 @@ struct NamedUnit {
   Evidence evidence = Evidence::kNone;
   std::string source;
   std::vector<std::string> unconfirmed;
+  bool on_request = false;
+  bool is_sparse = false;          // A is pruned, and the unit gets the stored products alone
+  std::vector<std::string> notes;  // for the user, on how it was chosen
 
   // Such as "h100 wgmma e4m3,e5m2 -> fp32".
   std::string label() const;

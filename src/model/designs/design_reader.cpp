@@ -33,8 +33,8 @@ class DesignReader {
   explicit DesignReader(std::string file) : file_(std::move(file)) {}
 
   Design read(const toml::table& root, const BaseLoader& load_base) {
-    allow_only(root, {"version", "name", "aliases", "description", "unmodelled", "cpu", "base",
-                      "format", "all", "unit"});
+    allow_only(root, {"version", "name", "aliases", "description", "unmodelled", "sparse", "cpu",
+                      "base", "format", "all", "unit"});
     if (const auto version = value_of<std::int64_t>(root, "version", "an integer");
         version && version != kDesignFileVersion) {
       fail(*root.get("version"), "version ", *version, " is not known; this release reads version ",
@@ -49,6 +49,9 @@ class DesignReader {
       base = at_place(place_of(*root.get("base")), [&] { return load_base(*arch); });
     }
     design_.unmodelled = list_of(root, "unmodelled", lower_case);
+    design_.unmodelled.insert(design_.unmodelled.end(), base.unmodelled.begin(),
+                              base.unmodelled.end());
+    design_.sparse = root.contains("sparse") ? sparse_forms_of(*root.get("sparse")) : base.sparse;
     design_.is_cpu = value_of<bool>(root, "cpu", "true or false").value_or(base.is_cpu);
     design_.formats = base.formats;
     if (const toml::node* formats = root.get("format")) {
@@ -173,7 +176,7 @@ class DesignReader {
     }
     at_place({concat(place_of(table).text(), ": format ", quoted_text(name))}, [&] {
       format.name = plain_name(name);
-      if (find_format(name) || contains(names_in(design_.formats), format.name) ||
+      if (is_reserved_format_name(name) || contains(names_in(design_.formats), format.name) ||
           format.name == "acc" || format.name == "none") {
         throw Error("that name is taken");
       }
@@ -251,7 +254,8 @@ class DesignReader {
   }
 
   void read_family(const toml::table& table) {
-    Keys others{"instr", "inputs", "a", "b", "scale", "evidence", "source", "unconfirmed", "graph"};
+    Keys others{"instr",    "inputs", "a",           "b",     "scale",
+                "evidence", "source", "unconfirmed", "graph", "on_request"};
     if (table["k"].is_table()) others.emplace_back("k");
     const auto own = settings_of(table, others);
     const auto wiring = std::find_if(own.begin(), own.end(),
@@ -272,6 +276,7 @@ class DesignReader {
       return text == "none" ? std::nullopt : std::optional(parse_scale(text, design_.formats));
     });
     if (family.scales.empty()) family.scales = {family.knobs.scale};
+    family.on_request = value_of<bool>(table, "on_request", "true or false").value_or(false);
     family.source = text_of(table, "source").value_or("");
     family.unconfirmed =
         list_of(table, "unconfirmed", [](std::string_view text) { return std::string(text); });
@@ -297,6 +302,18 @@ class DesignReader {
       }
     }
     return instructions;
+  }
+
+  std::vector<UnitFamily::Instruction> sparse_forms_of(const toml::node& node) const {
+    const toml::table& table = table_of(node, "sparse");
+    std::vector<UnitFamily::Instruction> forms;
+    for (const auto& entry : table) {
+      const std::string name(entry.first.str());
+      const std::string level = text_of(table, name).value_or("");
+      forms.push_back({lower_case(name),
+                       at_place(place_of(node), [&] { return value_in(kEvidenceNames, level); })});
+    }
+    return forms;
   }
 
   std::vector<std::pair<Format, Format>> operands_of(const toml::table& table) const {

@@ -63,7 +63,7 @@ std::string design_text(const Unit& unit, const std::string& name) {
   std::string text = concat("version = 1\nname = ", toml_string(name), "\n");
   std::set<std::string> written;
   for (const Format& format : formats_of(unit)) {
-    if (!find_format(format.name) && written.insert(format.name).second) {
+    if (find_format(format.name) != format && written.insert(format.name).second) {
       text += format_table(format);
     }
   }

@@ -53,20 +53,57 @@ Spelling demands_of(const Design& design, const UnitQuery& query) {
   return demands;
 }
 
-const NamedUnit* first_fitting(const std::vector<NamedUnit>& units, const Spelling& demands,
-                               const Choices& scales) {
+// Such as mma-m8n8k4: a form of `instr` that has a datapath of its own at this depth.
+bool is_form_at_depth(const NamedUnit& named, const std::string& instr, std::optional<int> k) {
+  const std::size_t dash = named.instr.find('-');
+  return k && named.unit.k == k && dash != std::string::npos &&
+         (instr.empty() || instr == named.instr.substr(0, dash));
+}
+
+// The units of the first instruction that has any, the preferred one first.
+std::vector<NamedUnit> fitting_units(const std::vector<NamedUnit>& units, const Spelling& demands,
+                                     const Choices& scales, std::optional<int> k) {
   const Choices any_instr{""};
+  std::vector<NamedUnit> fitting;
   for (const std::string& instr : demands.instrs.empty() ? any_instr : demands.instrs) {
-    for (const NamedUnit& named : units) {
-      const Unit& unit = named.unit;
-      if ((instr.empty() || named.instr == instr) && allows(demands.a, unit.a.name) &&
-          allows(demands.b, unit.b.name) && allows(demands.acc, unit.acc.name) &&
-          allows(scales, unit.scale ? scale_text(*unit.scale) : "none")) {
-        return &named;
+    for (const bool wants_form : {true, false}) {
+      for (const NamedUnit& named : units) {
+        const Unit& unit = named.unit;
+        const bool has_instr = wants_form      ? is_form_at_depth(named, instr, k)
+                               : instr.empty() ? !named.on_request
+                                               : named.instr == instr;
+        if (has_instr && allows(demands.a, unit.a.name) && allows(demands.b, unit.b.name) &&
+            allows(demands.acc, unit.acc.name) &&
+            allows(scales, unit.scale ? scale_text(*unit.scale) : "none")) {
+          fitting.push_back(named);
+        }
       }
+      if (!fitting.empty()) return fitting;
     }
   }
-  return nullptr;
+  return fitting;
+}
+
+std::optional<int> depth_asked(const UnitQuery& query, const Spelling& demands) {
+  const auto k = std::ranges::find(query.settings, "k", &Setting::knob);
+  return k == query.settings.end() ? demands.k : with_settings({}, {&*k, 1}).k;
+}
+
+NamedUnit sparse_form_of(NamedUnit named, const Design& design) {
+  const auto form = std::ranges::find(design.sparse, named.instr, &UnitFamily::Instruction::name);
+  // A compiler emulates the split wiring, and no vendor has a sparse form for fp32 or fp64.
+  const bool is_known =
+      form != design.sparse.end() && named.unit.wiring != Wiring::kSplit && named.unit.n_fma > 1;
+  if (!is_known && named.evidence != Evidence::kNone)
+    throw NoSuchUnit(named.label(), " has no sparse form that is known");
+  named.is_sparse = true;
+  if (!is_known) return named;
+  named.evidence = std::max(named.evidence, form->evidence);
+  if (form->evidence == Evidence::kLiterature) {
+    named.unconfirmed.emplace_back("that the sparse form is the dense unit on the stored products");
+    named.notes.push_back(concat(named.label(), ": it is unconfirmed ", named.unconfirmed.back()));
+  }
+  return named;
 }
 
 std::string demands_text(const Spelling& demands) {
@@ -113,14 +150,27 @@ NamedUnit find_unit(const Design& design, const UnitQuery& query) {
   Spelling demands = demands_of(design, query);
   const std::vector<NamedUnit> units = units_of(design);
   for (const Choices& scales : scale_preferences(design, query, demands)) {
-    const NamedUnit* found = first_fitting(units, demands, scales);
-    if (found == nullptr) continue;
+    const auto fitting = fitting_units(units, demands, scales, depth_asked(query, demands));
+    if (fitting.empty()) continue;
+    NamedUnit found = fitting.front();
+    if (fitting.size() > 1 && parse_spelling(query.instr)) {
+      found.notes.push_back(concat(query.instr, " leaves the formats open, so this is ",
+                                   found.label(), "; --in, --acc and --scale choose"));
+    }
+    if (query.sparse || demands.is_sparse) found = sparse_form_of(found, design);
     // A depth that is a multiple of N starts no block that the chain would not start anyway.
-    if (demands.k && *demands.k % found->unit.n_fma != 0) {
+    if (demands.k && *demands.k % found.unit.n_fma != 0) {
       demands.settings.push_back({"k", concat(*demands.k)});
     }
     for (Setting& setting : demands.settings) setting.place = {query.instr};
-    return changed_unit(*found, demands.settings, design);
+    return changed_unit(found, demands.settings, design);
+  }
+  for (const NamedUnit& named : units) {
+    if (!query.instr.empty() || !named.on_request || demands.a != Choices{named.unit.a.name} ||
+        !allows(demands.acc, named.unit.acc.name))
+      continue;
+    throw NoSuchUnit(design.name, " has no unit with ", demands_text(demands),
+                     " unless you give --instr ", named.instr);
   }
   throw NoSuchUnit(design.name, " has no unit with ", demands_text(demands), "; `mmalab list ",
                    shell_word(design.arch), "` shows its units");

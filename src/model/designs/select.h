@@ -14,6 +14,7 @@ struct UnitQuery {
   std::string acc;
   std::string scale;  // FORMAT/LANES or "none"
   std::vector<Setting> settings;
+  bool sparse = false;  // the instruction's 2:4-sparse form, which a spelling may ask for too
 
   // Reads FMT or FMT,FMT.
   void set_inputs(std::string_view text);

@@ -25,6 +25,7 @@ struct PtxParts {
   Words types;
   std::string kind;
   std::string scale_format;
+  bool is_sparse = false;
   bool block_scale = false;
   int scales_per_instruction = 0;
   int scale_lanes = 0;
@@ -60,8 +61,8 @@ void read_ptx_part(const std::string& part, PtxParts& parts) {
     parts.types.push_back(format->name);
   } else if (part.size() == 2 && part[0] == 'r') {
     parts.settings.push_back({"rounding", std::string(value_in(kPtxRoundings, part))});
-  } else if (part.starts_with("sp")) {
-    throw Error("structured sparsity is not modelled");
+  } else if (part == "sp" || part == "sp::ordered_metadata") {
+    parts.is_sparse = true;
   } else {
     throw Error("its part ", quoted_text(part), " is not known");
   }
@@ -94,7 +95,8 @@ Spelling parse_ptx(const std::string& text) {
   Spelling spelling{.instrs = {is_fp4 ? "mxf4" : std::string(words[0])},
                     .scales = ptx_scales(parts, is_fp4),
                     .k = parts.k,
-                    .settings = parts.settings};
+                    .settings = parts.settings,
+                    .is_sparse = parts.is_sparse};
   if (words[0] == "tcgen05") {
     spelling.a = spelling.b = formats_of_kind(parts.kind);
     return spelling;
@@ -113,26 +115,30 @@ Spelling parse_ptx(const std::string& text) {
   return spelling;
 }
 
-Words mfma_formats(std::string_view type) {
+Words amd_formats(std::string_view type) {
   if (type == "fp8") return {"e4m3fnuz", "e4m3"};
   if (type == "bf8") return {"e5m2fnuz", "e5m2"};
   if (type == "f8f6f4") return kNarrowFormats;
+  if (type == "iu8") return {"int8", "uint8"};
+  if (type == "iu4") return {"int4", "uint4"};
   return {format_named(type).name};
 }
 
-// What follows "mfma_": [scale_]D_MxNxK[_][Bb_]A[_B][_1k]
-Spelling parse_mfma(std::string text) {
-  Spelling spelling{.instrs = {"mfma"}, .scales = {"none"}};
+// What follows "mfma_" or its like: [scale_]D_MxNxK[_][Bb_]A[_B][_1k|_w32|_w64][_gfx12]
+Spelling parse_amd(const char* instr, bool is_sparse, std::string text) {
+  const Words neutral{"", "1k", "w32", "w64", "gfx12", "tied"};
+  Spelling spelling{.instrs = {instr}, .scales = {"none"}, .is_sparse = is_sparse};
   if (text.starts_with("scale_")) {
     spelling.scales = {"ue8m0/32"};
     text.erase(0, 6);
   }
-  char acc[4] = {};
+  char acc[5] = {};
   int rows = 0;
   int columns = 0;
   int depth = 0;
   int used = 0;
-  if (std::sscanf(text.c_str(), "%3s_%3dx%3dx%3d%n", acc, &rows, &columns, &depth, &used) != 4) {
+  if (std::sscanf(text.c_str(), "%4[a-z0-9]_%3dx%3dx%3d%n", acc, &rows, &columns, &depth, &used) !=
+      4) {
     throw Error("it needs the type of D and a shape, as in v_mfma_f32_32x32x8_f16");
   }
   // CDNA 1 and 2 put no underscore before the type. Their bf16 is the legacy form, unless _1k.
@@ -142,7 +148,8 @@ Spelling parse_mfma(std::string text) {
   for (const std::string_view part : split(std::string_view(text).substr(used), '_')) {
     const bool counts_blocks =
         part.ends_with('b') && parse_unsigned(part.substr(0, part.size() - 1));
-    if (!part.empty() && part != "1k" && !counts_blocks) types.push_back(mfma_formats(part));
+    if (std::ranges::count(neutral, part) == 0 && !counts_blocks)
+      types.push_back(amd_formats(part));
   }
   if (types.empty() || types.size() > 2)
     throw Error("it needs the type of A and B after the shape");
@@ -153,24 +160,34 @@ Spelling parse_mfma(std::string text) {
   return spelling;
 }
 
+std::optional<Spelling> parse_any_vendor(const std::string& lower) {
+  if (lower.starts_with("wmma.")) {
+    throw Error(
+        "the compiler turns wmma into mma instructions of a depth that it chooses; give "
+        "--instr mma, and --set k= with that depth");
+  }
+  for (const std::string_view prefix : {"mma.", "wgmma.", "tcgen05."}) {
+    if (lower.starts_with(prefix)) return parse_ptx(lower);
+  }
+  constexpr std::array<Named<const char*>, 4> kAmdFamilies{
+      {{"mfma", "mfma"}, {"smfmac", "mfma"}, {"wmma", "wmma"}, {"swmmac", "wmma"}}};
+  for (const char* style : {"v_", "__builtin_amdgcn_"}) {
+    for (const auto& [family, instr] : kAmdFamilies) {
+      const std::string prefix = concat(style, family, "_");
+      if (lower.starts_with(prefix))
+        return parse_amd(instr, family != instr, lower.substr(prefix.size()));
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Spelling> parse_spelling(std::string_view text) {
-  const std::string lower = lower_case(text);
-  return at_place({"instruction " + quoted_text(text)}, [&]() -> std::optional<Spelling> {
-    if (lower.starts_with("wmma.")) {
-      throw Error(
-          "the compiler turns wmma into mma instructions of a depth that it chooses; give "
-          "--instr mma, and --set k= with that depth");
-    }
-    for (const std::string_view prefix : {"mma.", "wgmma.", "tcgen05."}) {
-      if (lower.starts_with(prefix)) return parse_ptx(lower);
-    }
-    for (const std::string_view prefix : {"v_mfma_", "__builtin_amdgcn_mfma_"}) {
-      if (lower.starts_with(prefix)) return parse_mfma(lower.substr(prefix.size()));
-    }
-    return std::nullopt;
-  });
+  auto spelling = at_place({"instruction " + quoted_text(text)},
+                           [&] { return parse_any_vendor(lower_case(text)); });
+  if (spelling && spelling->is_sparse && spelling->k) spelling->k = std::max(*spelling->k / 2, 1);
+  return spelling;
 }
 
 }  // namespace mmalab

@@ -1,4 +1,5 @@
-// Vendors' instruction spellings: PTX's mma, wgmma and tcgen05, and AMD's MFMA.
+// Vendors' instruction spellings: PTX's mma, wgmma and tcgen05, and AMD's MFMA and WMMA,
+// with their sparse forms.
 #pragma once
 
 #include <optional>
@@ -19,6 +20,7 @@ struct Spelling {
   std::vector<std::string> scales;  // FORMAT/LANES or "none"
   std::optional<int> k;
   std::vector<Setting> settings;
+  bool is_sparse = false;  // then k and the scales' lanes count the stored products
 };
 
 // Nothing if `text` is not in a vendor's style. Throws Error if it is, but cannot be modelled.

@@ -15,6 +15,31 @@ constexpr std::array<Named<std::string_view>, 19> kFormatAliases{{
     {"i8", "int8"},       {"s32", "int32"},    {"i32", "int32"},
 }};
 
+// As PyTorch and ml_dtypes have them. Their float8_e4m3, with infinities, is not our e4m3.
+constexpr std::array<Named<std::string_view>, 11> kLibraryNames{{
+    {"float", "fp32"},
+    {"double", "fp64"},
+    {"float8_e4m3fn", "e4m3"},
+    {"float8_e5m2", "e5m2"},
+    {"float8_e4m3fnuz", "e4m3fnuz"},
+    {"float8_e5m2fnuz", "e5m2fnuz"},
+    {"float8_e8m0fnu", "ue8m0"},
+    {"float6_e3m2fn", "e3m2"},
+    {"float6_e2m3fn", "e2m3"},
+    {"float4_e2m1fn", "e2m1"},
+    {"float4_e2m1fn_x2", "e2m1"},
+}};
+
+std::string without_library_spelling(std::string name) {
+  for (const std::string_view module : {"torch.", "ml_dtypes.", "numpy.", "np.", "jnp."}) {
+    if (name.starts_with(module)) name.erase(0, module.size());
+  }
+  for (const auto& alias : kLibraryNames) {
+    if (alias.name == name) name = alias.value;
+  }
+  return name;
+}
+
 Format signed_float(std::string name, int exp_bits, int frac_bits, NanCodes nan_codes) {
   // A format that gives up -0 has a bias one higher, in FNUZ as in P3109.
   const int bias = (1 << (exp_bits - 1)) - (nan_codes == NanCodes::kNegativeZero ? 0 : 1);
@@ -145,7 +170,7 @@ const std::vector<Format>& common_formats() {
 }
 
 std::optional<Format> find_format(std::string_view name) {
-  std::string lower = lower_case(name);
+  std::string lower = without_library_spelling(lower_case(name));
   for (const auto& alias : kFormatAliases) {
     if (alias.name == lower) lower = alias.value;
   }
@@ -154,6 +179,11 @@ std::optional<Format> find_format(std::string_view name) {
   }
   if (auto format = parse_p3109_format(lower)) return format;
   return parse_integer_format(lower);
+}
+
+bool is_reserved_format_name(std::string_view name) {
+  const std::string lower = lower_case(name);
+  return lower != "mxint8" && without_library_spelling(lower) == lower && find_format(lower);
 }
 
 Format format_named(std::string_view name, std::span<const Format> custom) {

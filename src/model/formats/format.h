@@ -85,6 +85,9 @@ void validate(const Format& format);
 Format format_named(std::string_view name, std::span<const Format> custom = {});
 std::optional<Format> find_format(std::string_view name);
 
+// Whether a format of the user's may not have this name. It may hide mxint8 and libraries' names.
+bool is_reserved_format_name(std::string_view name);
+
 // The formats with fixed names, and the usual integers.
 const std::vector<Format>& common_formats();
 

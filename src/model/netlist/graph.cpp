@@ -30,9 +30,10 @@ std::vector<Format> own_formats(const Graph& graph, std::span<const Format> cust
   std::vector<Format> named;
   for (const GraphBlock& block : graph.blocks) {
     const std::string* name = block.find("to");
-    if (name == nullptr || *name == "acc" || find_format(*name)) continue;
+    if (name == nullptr || *name == "acc" || is_reserved_format_name(*name)) continue;
     const Format format = format_named(*name, known);
-    if (std::ranges::count(named, format) == 0) named.push_back(format);
+    if (find_format(format.name) != format && std::ranges::count(named, format) == 0)
+      named.push_back(format);
   }
   return named;
 }

@@ -17,12 +17,14 @@ UnitQuery datapath_query(const SetHeader& header, std::span<const Setting> setti
   const auto unless_set = [&](const char* knob, const std::string& name) {
     return sets(settings, knob) ? "" : name;
   };
-  return {header.instr,
-          unless_set("a", header.a),
-          unless_set("b", header.b),
-          unless_set("acc", header.acc),
-          unless_set("scale", header.scale.empty() ? "none" : header.scale),
-          {settings.begin(), settings.end()}};
+  UnitQuery query{header.instr,
+                  unless_set("a", header.a),
+                  unless_set("b", header.b),
+                  unless_set("acc", header.acc),
+                  unless_set("scale", header.scale.empty() ? "none" : header.scale),
+                  {settings.begin(), settings.end()}};
+  if (header.k && !sets(settings, "k")) query.settings.push_back({"k", concat(*header.k)});
+  return query;
 }
 
 // The header's keys that describe the operation, and so hold on any GPU.
