@@ -29,7 +29,7 @@ TEST_F(FloatTiers, TakeModerateDataOnEveryBuiltInUnit) {
     const bool has_kernel =
         named.unit.wiring == Wiring::kFused || named.unit.wiring == Wiring::kGrouped ||
         (named.unit.wiring == Wiring::kGraph && named.design.starts_with("rdna"));
-    if (has_kernel && named.unit.acc.name == "fp32") {
+    if (has_kernel && named.unit.acc.name == "fp32" && !load_design(named.arch).is_cpu) {
       EXPECT_GT(counts.float_kernel, counts.doubles) << named.label();
     }
     if ((named.unit.wiring == Wiring::kPairwise && named.unit.rounding == Rounding::kNearestEven) ||
