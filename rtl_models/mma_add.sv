@@ -3,8 +3,8 @@
 // The sum is formed in two's complement, SumBits wide. It is exact if SumBits is at least
 // 1 + InSigBits + ceil(log2(Terms)), and otherwise wraps. A NaN, or infinities of both signs, give
 // NaN; otherwise an infinite term gives that infinity. A zero sum is negative if every term is, or
-// with CancelsNegative if any is, as in IEEE 754. All terms must have the same exponent fields.
-// Combinational.
+// with CancelsNegative if any is, as in IEEE 754; FromZero counts a +0 among them. All terms must
+// have the same exponent fields. Combinational.
 module mma_add #(
   parameter int Terms           = 17,
   parameter int ExpBits         = 8,
@@ -12,6 +12,7 @@ module mma_add #(
   parameter int SumBits         = 33,
   parameter int SigBits         = 32,  // SumBits - 1, or SumBits for a sum that can wrap
   parameter bit CancelsNegative = 1'b0,
+  parameter bit FromZero        = 1'b0,
   localparam int TermBits = 4 + ExpBits + InSigBits
 ) (
   input  logic [Terms*TermBits-1:0]    terms_i,
@@ -24,7 +25,9 @@ module mma_add #(
   for (genvar i = 0; i < Terms; i++) begin : g_term
     logic [ExpBits:0]     unused_exponent;
     logic [InSigBits-1:0] significand;
+    logic                 unused_top;  // of a sum that is narrower than its terms
 
+    assign unused_top = ^significand;
     assign {nans[i], infinities[i], negatives[i], unused_exponent, significand} =
         terms_i[i*TermBits+:TermBits];
     assign addends[i*SumBits+:SumBits] =
@@ -50,7 +53,8 @@ module mma_add #(
   assign is_nan         = |nans || (plus_infinity && minus_infinity);
   assign is_finite      = !is_nan && !plus_infinity && !minus_infinity;
 
-  assign sum_negative = sum != '0 ? sum[SumBits-1] : CancelsNegative ? |negatives : &negatives;
+  assign sum_negative = sum != '0 ? sum[SumBits-1] :
+                        CancelsNegative ? |negatives : &negatives && !FromZero;
   assign negative     = is_finite ? sum_negative : minus_infinity && !is_nan;
   assign exponent     = terms_i[InSigBits+:ExpBits+1];
   assign magnitude    = sum[SumBits-1] ? -sum[SigBits-1:0] : sum[SigBits-1:0];

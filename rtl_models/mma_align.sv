@@ -11,10 +11,13 @@ module mma_align #(
   parameter int                 SigBits    = 27,
   parameter int                 FracBits   = 25,
   parameter int                 KeptBits   = 25,
-  parameter int                 Lift       = 0,     // not 0 only for a fixed-point sum, where E = 0
+  parameter int                 Lift       = 0,     // not 0 only with an offset, or in fixed point
   parameter mma_pkg::rounding_e Mode       = mma_pkg::TowardZero,  // not a stochastic one
   parameter bit                 HasDrop    = 1'b0,  // the term is lost whole if it is shifted by
-  parameter int                 DropBeyond = 0      // more than DropBeyond
+  parameter int                 DropBeyond = 0,     // more than DropBeyond
+  // Holds E + Lift - exponent, unsigned. Without an offset that is the difference of two numbers of
+  // this width, and known not to be negative.
+  parameter int                 ShiftBits  = InExpBits > ExpBits ? InExpBits : ExpBits
 ) (
   input  logic [4+InExpBits+InSigBits-1:0] term_i,
   input  logic [ExpBits:0]                 max_exponent_i,  // {has_exponent, E}
@@ -30,10 +33,7 @@ module mma_align #(
   assign {kind, negative, unused_has_exponent, exponent, significand} = term_i;
   assign max_exponent = max_exponent_i[ExpBits-1:0];
 
-  // The difference of two numbers of this width, known not to be negative, fits it unsigned. For
-  // a term with no exponent it means nothing, but then the significand is 0.
-  localparam int ShiftBits = mma_pkg::larger(InExpBits, ExpBits);
-
+  // For a term with no exponent it means nothing, but then the significand is 0.
   logic [ShiftBits-1:0] shift;
 
   assign shift = ShiftBits'(max_exponent) - ShiftBits'(exponent) + ShiftBits'(Lift);
@@ -43,7 +43,7 @@ module mma_align #(
   localparam int Spare       = Lift + KeptBits - InFracBits;
   localparam int Padding     = mma_pkg::larger(Spare + 2, 0);
   localparam int Below       = Padding - Spare;
-  localparam int ShifterBits = InSigBits + Padding;
+  localparam int ShifterBits = mma_pkg::larger(InSigBits + Padding, Below + 1);
 
   logic [ShifterBits-1:0] shifted;
   logic                   shifted_out;

@@ -1,7 +1,7 @@
-// The decoder of one integer, two's complement or unsigned.
+// The decoder of one integer or fixed-point number, two's complement or unsigned.
 //
-// The term is its sign and magnitude, with no fraction bits and the exponent 0; a zero has no
-// exponent. Lossless. Every code is legal. Combinational.
+// The term is its sign and magnitude, with the format's fraction bits and the exponent 0; a zero
+// has no exponent. Lossless. Every code is legal. Combinational.
 module mma_decode_integer #(
   parameter bit Signed = 1'b1,
   parameter int Bits   = 8

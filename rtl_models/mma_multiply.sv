@@ -2,8 +2,8 @@
 //
 // Significands multiply and exponents add, and the product has an exponent if both factors have
 // one. A NaN factor, or zero times infinity, gives NaN. A zero keeps the product's sign. Nothing is
-// lost unless HasOverflow or HasFlush is set. ExpBits must hold every exponent that can arise.
-// Combinational.
+// lost unless HasOverflow or HasFlush is set, or the array is truncated. ExpBits must hold every
+// exponent that can arise. Combinational.
 module mma_multiply #(
   parameter int XExpBits     = 5,
   parameter int XSigBits     = 11,
@@ -16,7 +16,11 @@ module mma_multiply #(
   parameter bit HasOverflow  = 1'b0,  // |product| >= 2^InfiniteFrom becomes an infinity
   parameter int InfiniteFrom = 0,
   parameter bit HasFlush     = 1'b0,  // |product| < 2^ZeroBelow becomes a zero
-  parameter int ZeroBelow    = 0
+  parameter int ZeroBelow    = 0,
+  // As in mma_multiplier_array.
+  parameter int XIgnored       = 0,
+  parameter int YIgnored       = 0,
+  parameter int DroppedColumns = 0
 ) (
   input  logic [4+XExpBits+XSigBits-1:0] x_i,
   input  logic [4+YExpBits+YSigBits-1:0] y_i,
@@ -36,9 +40,12 @@ module mma_multiply #(
   logic [SigBits-1:0] product;
 
   mma_multiplier_array #(
-    .XBits(XSigBits),
-    .YBits(YSigBits),
-    .Bits (SigBits)
+    .XBits         (XSigBits),
+    .YBits         (YSigBits),
+    .Bits          (SigBits),
+    .XIgnored      (XIgnored),
+    .YIgnored      (YIgnored),
+    .DroppedColumns(DroppedColumns)
   ) u_array (
     .x_i      (x_significand),
     .y_i      (y_significand),

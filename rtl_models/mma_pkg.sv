@@ -48,6 +48,13 @@ package mma_pkg;
     SatPropagate  // the largest value, but infinite terms stay
   } overflow_e;
 
+  // Which results count as below the least normal value, for flushing.
+  typedef enum logic [1:0] {
+    OnGrid,          // the ordinary rounding gives a subnormal
+    BeforeRounding,  // the exact value is below it
+    AfterRounding    // the value, rounded to full precision with an unbounded exponent, is below it
+  } tininess_e;
+
   function automatic integer larger(input integer x, input integer y);
     larger = x > y ? x : y;
   endfunction

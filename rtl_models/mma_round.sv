@@ -17,9 +17,10 @@ module mma_round #(
   parameter bit                 OddBias        = 1'b1,  // gives a value's parity if FracBits = 0
   parameter mma_pkg::rounding_e Mode           = mma_pkg::TowardZero,
   parameter mma_pkg::overflow_e Overflow       = mma_pkg::ToInfinity,
-  parameter bit                 Flush          = 1'b0,  // a subnormal result becomes a zero
+  parameter bit                 Flush          = 1'b0,  // a tiny result becomes a zero
   parameter bit                 SignedZero     = 1'b0,  // otherwise every zero result is +0
   parameter int                 RandomBits     = 0,     // at least 1 in a stochastic mode, else 0
+  parameter mma_pkg::tininess_e Tininess       = mma_pkg::OnGrid,  // which results Flush takes
   localparam int SigBits        = FracBits + 1,
   localparam int RandomPortBits = RandomBits > 0 ? RandomBits : 1
 ) (
@@ -43,6 +44,9 @@ module mma_round #(
   localparam int WorkBits = 2 + mma_pkg::larger(mma_pkg::larger(InExpBits, ExpBits),
                                                 mma_pkg::signed_bits(InSigBits));
 
+  // A rounder that flushes before or after rounding cuts every term at full precision.
+  localparam bit HasSubnormals = !Flush || Tininess == mma_pkg::OnGrid;
+
   logic        [InSigBits-1:0] normalised;
   logic        [CountBits-1:0] zeros;
   logic signed [WorkBits-1:0]  leading, deficit, cut_exponent;
@@ -58,7 +62,7 @@ module mma_round #(
 
   assign leading = WorkBits'(exponent) + WorkBits'(InSigBits - 1 - InFracBits) - WorkBits'(zeros);
   assign deficit      = WorkBits'(MinExponent) - leading;
-  assign is_tiny      = !deficit[WorkBits-1];
+  assign is_tiny      = HasSubnormals && !deficit[WorkBits-1];
   assign cut_exponent = is_tiny ? WorkBits'(MinExponent) : leading;
 
   // Below the kept bits lie those that meet the random number, a guard bit, and at least one more.
@@ -121,12 +125,15 @@ module mma_round #(
 
   localparam logic [SigBits-1:0] Largest = MaxSignificand[SigBits-1:0];
 
-  logic above_largest, overflows, mode_clamps, leaves_range;
+  logic vanishes, above_largest, overflows, mode_clamps, leaves_range;
 
+  assign vanishes = !HasSubnormals &&
+      32'(Tininess == mma_pkg::BeforeRounding ? leading : rounded_exponent) < MinExponent;
   // Only where the top binade is not full, as in E4M3.
   assign above_largest = !(&Largest) && $signed({1'b0, rounded}) > $signed({1'b0, Largest});
-  assign overflows = rounded != '0 && (32'(rounded_exponent) > MaxExponent ||
-                                       (32'(rounded_exponent) == MaxExponent && above_largest));
+  assign overflows = rounded != '0 && !vanishes &&
+                     (32'(rounded_exponent) > MaxExponent ||
+                      (32'(rounded_exponent) == MaxExponent && above_largest));
   assign mode_clamps = Mode == mma_pkg::TowardZero ||
                        (Mode == mma_pkg::Up && negative) || (Mode == mma_pkg::Down && !negative);
   assign leaves_range = Overflow == mma_pkg::ToInfinity ||
@@ -148,7 +155,7 @@ module mma_round #(
       end else begin
         term_o = {mma_pkg::Finite, negative, 1'b1, ExpBits'(MaxExponent), Largest};
       end
-    end else if (rounded == '0 || (Flush && !rounded[FracBits])) begin
+    end else if (rounded == '0 || vanishes || (Flush && !rounded[FracBits])) begin
       term_o = {mma_pkg::Finite, SignedZero && negative, NoValue};
     end else begin
       term_o = {mma_pkg::Finite, negative, 1'b1, rounded_exponent[ExpBits-1:0], rounded};

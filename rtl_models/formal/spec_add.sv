@@ -2,7 +2,7 @@
 // spec_no_overflow shows that this is the exact sum.
 module spec_add #(
   parameter int Terms = 17, ExpBits = 8, InSigBits = 27, SumBits = 33, SigBits = 32,
-  parameter bit CancelsNegative = 0,
+  parameter bit CancelsNegative = 0, FromZero = 0,
   localparam int TermBits = 4 + ExpBits + InSigBits
 ) (
   input  logic [Terms*TermBits-1:0]    terms_i,
@@ -21,7 +21,8 @@ module spec_add #(
 
   always_comb begin
     sum = 0;
-    {any_nan, any_plus_inf, any_minus_inf, any_negative, any_positive} = 0;
+    {any_nan, any_plus_inf, any_minus_inf, any_negative} = 0;
+    any_positive = FromZero;
     for (int i = 0; i < Terms; i++) begin
       flags  = terms_i[(i+1)*TermBits-3+:3];  // NaN, infinite, negative
       addend = terms_i[i*TermBits+:InSigBits];

@@ -3,7 +3,7 @@
 // specification shows: that the term's exponent is at most E + Lift.
 module spec_align #(
   parameter int InExpBits = 6, InSigBits = 22, InFracBits = 20, ExpBits = 8, SigBits = 27,
-  parameter int FracBits = 25, KeptBits = 25, Lift = 0, DropBeyond = 0,
+  parameter int FracBits = 25, KeptBits = 25, Lift = 0, DropBeyond = 0, ShiftBits = 0,
   parameter logic [3:0] Mode = 0,
   parameter bit HasDrop = 0
 ) (

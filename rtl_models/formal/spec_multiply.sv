@@ -3,6 +3,7 @@
 module spec_multiply #(
   parameter int XExpBits = 5, XSigBits = 11, YExpBits = 5, YSigBits = 11, ExpBits = 6, SigBits = 22,
   parameter int FracBits = 20, InfiniteFrom = 0, ZeroBelow = 0,
+  parameter int XIgnored = 0, YIgnored = 0, DroppedColumns = 0,
   parameter bit Normalise = 0, HasOverflow = 0, HasFlush = 0
 ) (
   input  logic [4+XExpBits+XSigBits-1:0] x_i,
@@ -25,8 +26,10 @@ module spec_multiply #(
     .term_i(y_i), .nan(y_nan), .infinite(y_inf), .negative(y_neg), .has_exponent(y_has),
     .exponent(y_exp), .significand(y_sig));
   spec_term #(.ExpBits(ExpBits), .SigBits(SigBits)) u_out (.term_i(term_o), .*);
-  mma_multiplier_array #(.XBits(XSigBits), .YBits(YSigBits), .Bits(SigBits)) u_array (
-    .x_i(x_sig), .y_i(y_sig), .product_o(product));
+  mma_multiplier_array #(
+    .XBits(XSigBits), .YBits(YSigBits), .Bits(SigBits), .XIgnored(XIgnored), .YIgnored(YIgnored),
+    .DroppedColumns(DroppedColumns)
+  ) u_array (.x_i(x_sig), .y_i(y_sig), .product_o(product));
 
   wire x_zero      = !x_inf && x_sig == 0;
   wire y_zero      = !y_inf && y_sig == 0;

@@ -5,7 +5,7 @@ module spec_round #(
   parameter logic [63:0] MaxSignificand = 0,
   parameter bit HasInfinity = 1, HasNan = 1, OddBias = 1, Flush = 0, SignedZero = 0,
   parameter logic [3:0] Mode = 0,
-  parameter logic [1:0] Overflow = 0
+  parameter logic [1:0] Overflow = 0, Tininess = 0
 ) (
   input  logic [4+InExpBits+InSigBits-1:0]        term_i,
   input  logic [(RandomBits>0?RandomBits:1)-1:0]  random_i,
@@ -27,7 +27,7 @@ module spec_round #(
     top_bit = 0;
     for (int i = 0; i < InSigBits; i++) if (in_sig[i]) top_bit = i;
     binade = in_exp - InFracBits + top_bit;
-    if (binade < MinExponent) binade = MinExponent;
+    if (binade < MinExponent && !(Flush && Tininess != mma_pkg::OnGrid)) binade = MinExponent;
   end
 
   // The rounded value is steps * 2^(binade - FracBits).
@@ -39,8 +39,12 @@ module spec_round #(
     .random_i((RandomBits + 1)'(random_i)), .rounded_o(steps));
 
   wire carried   = steps == 65'd2 << FracBits;
+  // Below 2^MinExponent: only the binade just under it has a value that can round up to it.
+  wire rescued   = Tininess == mma_pkg::AfterRounding && binade == MinExponent - 1 && carried;
+  wire tiny      = !in_inf && binade < MinExponent && !rescued;
   wire too_large = steps != 0 &&
-                   (binade > MaxExponent || (binade == MaxExponent && steps > MaxSignificand));
+                   (binade > MaxExponent || (binade == MaxExponent && steps > MaxSignificand) ||
+                    (rescued && MinExponent == MaxExponent && steps >> 1 > MaxSignificand));
   wire toward_zero = Mode == mma_pkg::TowardZero || Mode == (in_neg ? mma_pkg::Up : mma_pkg::Down);
   wire unbounded = Overflow == mma_pkg::ToInfinity ? 1'b1 :
                    Overflow == mma_pkg::SatFinite  ? 1'b0 :
@@ -50,6 +54,7 @@ module spec_round #(
 
   always_comb begin
     if (in_nan) holds_o = nan;
+    else if (tiny) holds_o = is_zero && negative == (SignedZero && in_neg);
     else if (in_inf || too_large) begin
       if (unbounded && HasInfinity) holds_o = infinite && negative == in_neg;
       else if (Overflow == mma_pkg::ToInfinity && HasNan) holds_o = nan;

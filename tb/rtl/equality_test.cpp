@@ -57,9 +57,20 @@ TEST_P(RandomDesign, EqualsRefAndSystemC) {
 }
 
 INSTANTIATE_TEST_SUITE_P(EachWiring, RandomDesign,
-                         testing::Range<std::uint64_t>(0, kWiringNames.size()));
+                         testing::Range<std::uint64_t>(0, kKnobWirings));
 INSTANTIATE_TEST_SUITE_P(Long, RandomDesign,
-                         testing::Range<std::uint64_t>(kWiringNames.size(), 140));
+                         testing::Range<std::uint64_t>(kKnobWirings, 140));
+
+using RandomGraph = WithVerilator<std::uint64_t>;
+
+TEST_P(RandomGraph, EqualsRefAndSystemC) {
+  const Unit unit = random_graph(GetParam());
+  expect_rtl_equals_ref(unit, 5'000);
+  expect_every_wire_equals_systemc(unit, 500);
+}
+
+INSTANTIATE_TEST_SUITE_P(Few, RandomGraph, testing::Values(2, 4));
+INSTANTIATE_TEST_SUITE_P(Long, RandomGraph, testing::Range<std::uint64_t>(5, 120));
 
 const std::vector<NamedUnit>& units_under_test() {
   static const std::vector<NamedUnit> units = distinct_builtin_units();

@@ -17,6 +17,7 @@ BUILTIN_OF_WIRING = {
     "grouped": unit("mi300x", "e4m3fnuz", "fp32"),
     "scaled4": (*unit("b200", "e2m1", "fp32"), "--instr", "mxf4", "--scale", "ue4m3/16"),
     "integer": unit("h100", "int8", "int32"),
+    "graph": unit("rdna4", "fp16", "fp32"),
 }
 
 # With few lanes, since a netlist of gates is slow to make and to compile.
@@ -28,4 +29,5 @@ SMALL_OF_WIRING = {
     "grouped": (*BUILTIN_OF_WIRING["grouped"], "--set", "n_fma=2"),
     "scaled4": (*BUILTIN_OF_WIRING["scaled4"], "--set", "n_fma=4", "--set", "group_lanes=2"),
     "integer": unit("h100", "int8", "int32", "n_fma=2"),
+    "graph": unit("rdna3", "fp16", "fp32"),
 }

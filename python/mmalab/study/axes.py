@@ -33,6 +33,8 @@ DEFAULTS: Axes = {
     "columns": 16,
 }
 
+_RANGE_KEYS = {"from", "step", "times"}  # without "to", which blocks have too
+
 _READERS: dict[str, Callable[[object], Scalar]] = {
     "label": as_text,
     "application": partial(as_choice, choices=APPLICATIONS),
@@ -98,11 +100,16 @@ def _listed(value: Any) -> list[Any]:
 
 
 def flattened(table: Table) -> dict[str, Any]:
-    """TOML reads set.n_fma as a table within a table."""
+    """TOML reads set.n_fma as a table within a table, and set.BLOCK.PARAMETER as one more."""
     flat = {}
     for key, value in table.content.items():
         if key in ("set", "schedule") and isinstance(value, dict):
-            flat.update({f"{key}.{name.replace('-', '_')}": each for name, each in value.items()})
+            for name, each in value.items():
+                axis = f"{key}.{name.replace('-', '_')}"
+                if key == "set" and isinstance(each, dict) and not each.keys() & _RANGE_KEYS:
+                    flat.update({f"{axis}.{parameter}": one for parameter, one in each.items()})
+                else:
+                    flat[axis] = each
         else:
             flat[key] = value
     return flat

@@ -29,7 +29,7 @@ class Chart:
 
 
 def short_name(axis: str) -> str:
-    return {"k": "K", "set.n_fma": "N"}.get(axis, axis.split(".")[-1].replace("_", " "))
+    return {"k": "K", "set.n_fma": "N"}.get(axis, axis.split(".", 1)[-1].replace("_", " "))
 
 
 def label_of(axes: Axes, names: Iterable[str]) -> str:

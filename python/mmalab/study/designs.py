@@ -60,6 +60,8 @@ class Design:
         self.unit = unit
         self.threads = threads
         self.knobs = unit.knobs
+        if graph := self.knobs.get("graph"):  # each BLOCK.PARAMETER counts as a knob
+            self.knobs.update(entry.split("=", 1) for entry in graph.split("; "))
         self.lanes = int(self.knobs["n_fma"])  # the products of one block
         if self.knobs["k"] != "any":  # a short instruction leaves the others idle
             self.lanes = min(self.lanes, int(self.knobs["k"]))
@@ -80,11 +82,14 @@ class Design:
         """Block scales of 1, for a unit that needs some."""
         if not (count := self.scale_count(k)):
             return {}
-        return {"scale_a": np.ones((batch, 1, count)), "scale_b": np.ones((batch, count, 1))}
+        return {
+            "scale_a": None if self.scale.endswith("/b") else np.ones((batch, 1, count)),
+            "scale_b": None if self.scale.endswith("/a") else np.ones((batch, count, 1)),
+        }
 
     @property
     def is_stochastic(self) -> bool:
-        return any(self.knobs.get(name, "").startswith("sr") for name in ("rounding", "c_rounding"))
+        return any(k.endswith("rounding") and v.startswith("sr") for k, v in self.knobs.items())
 
     def for_trial(self, number: int) -> "Design":
         """Trials that shared a stochastic unit's random numbers would share its luck as a bias."""
@@ -123,7 +128,8 @@ class Design:
         if count := self.scale_count(dot.a.size):
             formats += f" scale={self.scale}"
             one = mmalab.encode([1.0], self.scale.split("/")[0])[0]
-            fields += [" ".join([f"{one:02x}"] * count)] * 2
+            ones = " ".join([f"{one:02x}"] * count)
+            fields += ["" if self.scale.endswith(other) else ones for other in ("/b", "/a")]
         values = {"a": dot.a, "b": dot.b, "c": dot.c, "d": d}
         return {
             **{name: ",".join(map(number_text, x.ravel().tolist())) for name, x in values.items()},

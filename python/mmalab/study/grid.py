@@ -58,14 +58,14 @@ class Grid:
     def ulp_exponents(self, values: Reals) -> Integers:
         """log2 of the distance to the next value away from zero."""
         if self.format.is_integer:
-            return np.zeros(values.shape, dtype=np.int64)
+            return np.full(values.shape, -self.format.frac_bits, dtype=np.int64)
         size = np.maximum(np.abs(values), 2.0**self.format.min_exponent)
         return np.frexp(size)[1].astype(np.int64) - self.format.precision
 
     def steps(self, values: Reals) -> Integers:
         """Of finite values of the format."""
         if self.format.is_integer:
-            return values.astype(np.int64)
+            return np.ldexp(values, self.format.frac_bits).astype(np.int64)
         exponents = self.ulp_exponents(values)
         binades = exponents - (self.format.min_exponent - self.format.frac_bits)
         significands = np.ldexp(np.abs(values), -exponents).astype(np.int64)
@@ -73,7 +73,7 @@ class Grid:
 
     def values(self, steps: Integers) -> Reals:
         if self.format.is_integer:
-            return reals(steps)
+            return reals(np.ldexp(reals(steps), -self.format.frac_bits))
         binades = np.maximum((np.abs(steps) >> self.format.frac_bits) - 1, 0)
         significands = np.abs(steps) - (binades << self.format.frac_bits)
         exponents = binades + (self.format.min_exponent - self.format.frac_bits)

@@ -72,7 +72,7 @@ def _encoded(
     values: Reals, format: mmalab.Format, scale: str = "none", axis: int = 0
 ) -> tuple[Operand, Reals]:
     """The operand, and the values that it stands for."""
-    if scale == "none":
+    if scale == "none" or scale.endswith(("/a", "/b")[axis]):  # axis 0 is b's
         converted = mmalab.convert(values, format, overflow="sat-finite")
         return Operand(converted, None, converted.report), reals(converted)
     blocks = mmalab.quantise(values, format, scale, axis=axis)

@@ -25,7 +25,7 @@ int mmalab_dot(struct mmalab_unit* unit, int k, const uint64_t* a, const uint64_
                uint64_t* d);
 
 /* The same with block scales, one of each for every started run of the scale's lanes, and with the
- * position that keys stochastic rounding. A unit without scales does not read them. */
+ * position that keys stochastic rounding. Those that the unit lacks are not read. */
 int mmalab_dot_scaled(struct mmalab_unit* unit, int k, const uint64_t* a, const uint64_t* b,
                       uint64_t c, const uint64_t* scale_a, const uint64_t* scale_b,
                       uint64_t position, uint64_t* d);

@@ -76,6 +76,7 @@ void restore_format(Format& self, const FormatState& state) {
                      has_zero,
                      padding_bits,
                      integer_bits};
+  if (const auto known = find_format(name)) self.unused_bits = known->unused_bits;
 }
 
 void bind_format(nb::module_& module) {

@@ -34,6 +34,7 @@ std::string terms_text(const RowFormats& formats, const Dot& dot) {
                            value_text(formats.b, dot.b[lane])));
     if (!formats.scale) continue;
     for (const auto* scales : {&dot.scale_a, &dot.scale_b}) {
+      if (scales->empty()) continue;
       terms.back() +=
           " * " + value_text(formats.scale->format, (*scales)[lane / formats.scale->lanes]);
     }

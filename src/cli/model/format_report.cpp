@@ -21,7 +21,9 @@ Code least_positive_code(const Format& format) {
 }
 
 std::string fields_text(const Format& format) {
-  if (format.is_integer()) return format.is_signed ? "two's complement" : "unsigned";
+  if (format.is_integer()) {
+    return concat(format.is_signed ? "two's complement" : "unsigned", format.frac_bits > 0 ? " with " + count_text(format.frac_bits, "fraction bit") : "");
+  }
   return concat(format.is_signed ? 1 : 0, "/", format.exp_bits, "/", format.frac_bits);
 }
 
@@ -46,7 +48,7 @@ TextRow value_row(const Format& format, Code code) {
 }  // namespace
 
 std::string class_of(const Format& format, Code code) {
-  if (format.is_integer()) return "integer";
+  if (format.is_integer()) return format.frac_bits > 0 ? "fixed-point" : "integer";
   const auto term = decode(format, code);
   if (!term.is_finite()) return term.kind == Kind::kNan ? "nan" : "infinity";
   if (term.is_zero()) return "zero";
@@ -66,7 +68,7 @@ std::string format_list_text(std::span<const Format> custom) {
     const Real least(format, least_positive_code(format));
     rows.push_back({format.name, concat(format.bits()), is_float ? fields_text(format) : "",
                     is_float ? concat(format.bias) : "", Real(format, largest_code(format)).text(),
-                    is_float ? concat("2^", least.leading_exponent()) : "1",
+                    is_float || format.frac_bits > 0 ? concat("2^", least.leading_exponent()) : "1",
                     yes_or_no(format.has_infinity), yes_or_no(format.has_nan()),
                     yes_or_no(format.has_negative_zero())});
   }
@@ -102,7 +104,7 @@ std::string format_properties_text(const Format& format) {
       {"sign/exponent/fraction",
        concat(fields_text(format), format.padding_bits > 0
                                        ? concat(", then ", format.padding_bits, " bits ignored")
-                                       : "")},
+                                       : format.unused_bits > 0 ? ", under a bit that is ignored" : "")},
       {"precision", count_text(format.precision(), "bit")},
       {"bias", concat(format.bias)},
       {"normal exponents", concat(format.min_exponent(), " to ", format.max_exponent())},

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/unit_options.h"
+#include "model/designs/design_file.h"
 #include "rtl/emit/testbench_module.h"
 #include "rtl/emit/top_module.h"
 #include "support/input_guard.h"
@@ -21,9 +22,10 @@ struct EmitOptions {
 std::vector<std::string> describe_unit(const NamedUnit& named) {
   std::vector<std::string> lines{named.label()};
   for (const Knob& knob : all_knobs()) {
-    if (knob.is_alias || !knob.applies_to(named.unit.wiring)) continue;
+    if (knob.is_alias || knob.name == "graph" || !knob.applies_to(named.unit.wiring)) continue;
     lines.push_back(concat("  ", knob.name, " = ", knob.get(named.unit)));
   }
+  for (const std::string& line : graph_lines(named.unit.graph)) lines.push_back("  " + line);
   return lines;
 }
 

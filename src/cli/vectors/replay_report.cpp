@@ -24,11 +24,11 @@ std::string explain_operands(const SetResult& set, const NamedUnit& named, const
   std::string words = concat(unit_arguments(named, resolver.design_for(set.header)), " --a ",
                              code_list(unit.a, dot.a), " --b ", code_list(unit.b, dot.b), " --c ",
                              code_list(unit.c_format(), {dot.c}));
-  if (unit.scale) {
-    words += concat(" --scale-a ", code_list(unit.scale->format, dot.scale_a), " --scale-b ",
-                    code_list(unit.scale->format, dot.scale_b));
+  if (const auto& scale = unit.scale) {
+    if (scale->scales_a()) words += " --scale-a " + code_list(scale->format, dot.scale_a);
+    if (scale->scales_b()) words += " --scale-b " + code_list(scale->format, dot.scale_b);
   }
-  if (is_stochastic(unit.rounding) || is_stochastic(unit.c_rounding.value_or(unit.rounding))) {
+  if (expand(unit).random_inputs > 0) {
     words += concat(" --position ", dot.position);
   }
   return words;

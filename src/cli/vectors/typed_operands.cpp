@@ -81,8 +81,8 @@ Dot TypedOperands::read(const Unit& unit, std::vector<std::string>& notes) const
       if (one.rounded) throw Error("give --", option, ", since 1 is not a value of ", format.name);
       return std::vector<Code>(count, one.code);
     };
-    dot.scale_a = scales("scale-a", scale_a);
-    dot.scale_b = scales("scale-b", scale_b);
+    if (unit.scale->scales_a() || !scale_a.empty()) dot.scale_a = scales("scale-a", scale_a);
+    if (unit.scale->scales_b() || !scale_b.empty()) dot.scale_b = scales("scale-b", scale_b);
   } else if (!scale_a.empty() || !scale_b.empty()) {
     throw Error("the unit has no block scales; choose one that has, as with --scale ue8m0/32");
   }

@@ -9,7 +9,7 @@ namespace {
 
 // The fraction and the padding, or all of an integer.
 Code detail_of(const Format& format, Code code) {
-  return low_bits(code, format.frac_bits + format.padding_bits + format.integer_bits);
+  return low_bits(code, format.is_integer() ? format.bits() : format.frac_bits + format.padding_bits);
 }
 
 class SmallerDots {
@@ -59,9 +59,11 @@ class SmallerDots {
       rescale(exponent_of(unit_.a, dot_.a[lane]));
       rescale(exponent_of(unit_.b, dot_.b[lane]));
     }
-    for (std::size_t i = 0; unit_.scale && i < dot_.scale_a.size(); ++i) {
-      simplify_code(unit_.scale->format, [&](Dot& dot) -> Code& { return dot.scale_a[i]; });
-      simplify_code(unit_.scale->format, [&](Dot& dot) -> Code& { return dot.scale_b[i]; });
+    for (std::size_t i = 0; i < std::max(dot_.scale_a.size(), dot_.scale_b.size()); ++i) {
+      for (const auto scales : {&Dot::scale_a, &Dot::scale_b}) {
+        if (!unit_.scale || (dot_.*scales).empty()) continue;
+        simplify_code(unit_.scale->format, [&](Dot& dot) -> Code& { return (dot.*scales)[i]; });
+      }
     }
   }
 
@@ -77,8 +79,9 @@ class SmallerDots {
     for (auto* codes : {&dot.a, &dot.b}) codes->erase(codes->begin() + first, codes->begin() + end);
     if (!unit_.scale) return;
     const int lanes = unit_.scale->lanes;
-    const int gone = static_cast<int>(dot.scale_a.size() - ((dot.a.size() - 1) / lanes + 1));
     for (auto* codes : {&dot.scale_a, &dot.scale_b}) {
+      if (codes->empty()) continue;
+      const int gone = static_cast<int>(codes->size() - ((dot.a.size() - 1) / lanes + 1));
       const auto from = std::min(codes->begin() + (first + lanes - 1) / lanes, codes->end() - gone);
       codes->erase(from, from + gone);
     }
@@ -141,9 +144,9 @@ DotSize size_of(const Unit& unit, const Dot& dot) {
     count(unit.a, dot.a[lane], 1);
     count(unit.b, dot.b[lane], 2);  // b = 1 reads best
   }
-  for (std::size_t i = 0; unit.scale && i < dot.scale_a.size(); ++i) {
-    count(unit.scale->format, dot.scale_a[i], 1);
-    count(unit.scale->format, dot.scale_b[i], 1);
+  if (!unit.scale) return size;
+  for (const auto* scales : {&dot.scale_a, &dot.scale_b}) {
+    for (const Code code : *scales) count(unit.scale->format, code, 1);
   }
   return size;
 }

@@ -24,6 +24,9 @@ Format word_format_for(const Format& operand, const Multiword& method) {
   if (!format.is_signed || !format.has_zero || bits_per_word(format) < 1) {
     throw Error("words need a format with both signs and a zero, and ", format.name, " is not one");
   }
+  if (format.is_integer() && format.frac_bits > 0) {
+    throw Error("words are floats or integers, and ", format.name, " is in fixed point");
+  }
   if (format != operand &&
       (format.is_integer() || operand.is_integer() || !holds_finite_values_of(operand, format))) {
     throw Error("words of ", format.name, " do not fit the unit's ", operand.name);
@@ -47,6 +50,9 @@ WordSum checked_word_sum(const Multiword& method, const Unit& unit, const Schedu
       throw Error("a multi-word product needs an accumulator whose values fp64 holds");
     }
     return method.sum.value_or(WordSum::kLargestFirst);
+  }
+  if (!unit.a.is_integer() || !unit.b.is_integer() || unit.acc.frac_bits > 0) {
+    throw Error("a multi-word product needs a floating-point accumulator, or integers throughout");
   }
   if (method.sum.value_or(WordSum::kSeparate) != WordSum::kSeparate) {
     throw Error("an integer unit cannot weight its words, so their sum must be separate");
@@ -127,8 +133,8 @@ Matrix multiword_gemm(const Matrix& a, const Matrix& b, const Multiword& method,
   const Words b_words(b.transposed(), b_format, method.words, method.rounding, limit,
                       heartbeat_of(options));
   if (unit.scale) {
-    problem.scale_a = scales_of_one(*unit.scale, a.rows(), a.cols());
-    problem.scale_b = scales_of_one(*unit.scale, b.cols(), a.cols()).transposed();
+    if (unit.scale->scales_a()) problem.scale_a = scales_of_one(*unit.scale, a.rows(), a.cols());
+    if (unit.scale->scales_b()) problem.scale_b = scales_of_one(*unit.scale, b.cols(), a.cols()).transposed();
   }
 
   std::vector<double> sums(d.rows() * d.cols());

@@ -18,9 +18,12 @@ constexpr std::uint64_t kLargestResidue = 128;
 void require_int8_unit(const Unit& unit) {
   validate(unit);
   for (const Format* format : {&unit.a, &unit.b}) {
-    if (format->integer_bits < 8 || !format->is_signed) {
+    if (format->integer_bits < 8 || !format->is_signed || format->frac_bits > 0) {
       throw Error("Ozaki Scheme II needs a unit for int8, and this one takes ", format->name);
     }
+  }
+  if (unit.acc.is_integer() && unit.acc.frac_bits > 0) {
+    throw Error("Ozaki Scheme II needs an integer accumulator, and ", unit.acc.name, " is in fixed point");
   }
 }
 

@@ -123,8 +123,10 @@ Codes PatchRunner::chain(DepthRange range) {
   };
   load(batch_.a.codes, problem_.a, patch.rows, 1);
   load(batch_.b.codes, problem_.b.transposed(), patch.cols, 1);
-  if (problem_.unit.scale && problem_.scale_a && problem_.scale_b) {
+  if (problem_.unit.scale && problem_.scale_a) {
     load(batch_.a.scales, *problem_.scale_a, patch.rows, problem_.unit.scale->lanes);
+  }
+  if (problem_.unit.scale && problem_.scale_b) {
     load(batch_.b.scales, problem_.scale_b->transposed(), patch.cols, problem_.unit.scale->lanes);
   }
   if (chains_.needs_positions()) {

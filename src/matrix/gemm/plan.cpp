@@ -90,12 +90,14 @@ void GemmPlan::check_shapes() const {
   if (problem.c) require_matrix("C", *problem.c, rows, cols, unit.c_format());
   if (problem.bias) require_matrix("the bias", *problem.bias, rows, cols, format_named("fp64"));
   if (unit.scale) {
-    if (!problem.scale_a || !problem.scale_b) {
-      throw Error("the unit needs block scales for A and for B");
+    const bool for_a = unit.scale->scales_a();
+    const bool for_b = unit.scale->scales_b();
+    if (problem.scale_a.has_value() != for_a || problem.scale_b.has_value() != for_b) {
+      throw Error("the unit needs block scales for ", !for_b ? "A alone" : !for_a ? "B alone" : "A and for B");
     }
     const std::size_t scales = runs_in(depth, unit.scale->lanes);
-    require_matrix("scale_a", *problem.scale_a, rows, scales, unit.scale->format);
-    require_matrix("scale_b", *problem.scale_b, scales, cols, unit.scale->format);
+    if (problem.scale_a) require_matrix("scale_a", *problem.scale_a, rows, scales, unit.scale->format);
+    if (problem.scale_b) require_matrix("scale_b", *problem.scale_b, scales, cols, unit.scale->format);
   } else if (problem.scale_a || problem.scale_b) {
     throw Error("block scales were given, and the unit has none");
   }
@@ -123,6 +125,10 @@ void GemmPlan::choose_arithmetic() {
     }
     if (has_factors || problem.bias || schedule.partial || schedule.reduce || !formats.empty()) {
       throw Error("factors, a bias, partial and reduce need a floating-point D; set out=fp32");
+    }
+    const Format& c = unit.c_format();
+    if (!is_one_chain && (!c.is_integer() || c.frac_bits != out.frac_bits)) {
+      throw Error("a schedule in ", out.name, " cannot add a C of ", c.name, "; set out=fp32");
     }
     working = out;
   } else {

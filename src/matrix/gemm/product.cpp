@@ -188,7 +188,9 @@ Product::Side Product::prepare_side(const Operands& operands, bool is_b,
     throw Error(scales->name, ": the unit has no block scales; choose one that has with --scale ",
                 "(in Python, scale=), or give fp32 scales as factors");
   }
-  if (scales || !unit_.scale) {
+  const bool is_scaled = unit_.scale && (is_b ? unit_.scale->scales_b() : unit_.scale->scales_a());
+  if (scales && !is_scaled) throw Error(scales->name, ": the unit scales only ", is_b ? "A" : "B");
+  if (scales || !is_scaled) {
     side.elements = arranged(converted(source, format, rule, heartbeat));
     if (!scales || !unit_.scale) return side;
     side.scales =

@@ -16,9 +16,10 @@ void require_block_name(const std::string& name) {
     throw Error(quoted_text(name), " is not a block's name: use a letter, and then up to ",
                 kLongestName - 1, " letters, digits and '_'");
   }
-  const std::string ended = name + "$";
-  for (const char* piece : {"_lane", "_max_exponent", "_t$", "_i$", "_o$", "__"}) {
-    if (ended.find(piece) == std::string::npos) continue;
+  const std::string marked = concat("^", name, "$");
+  for (std::string_view piece : {"^u_", "_lane", "_max_exponent", "_t$", "_i$", "_o$", "__"}) {
+    if (marked.find(piece) == std::string::npos) continue;
+    if (piece.starts_with('^')) piece.remove_prefix(1);
     throw Error("the name ", name, " is not free, since signals are named with ",
                 split(piece, '$').front());
   }

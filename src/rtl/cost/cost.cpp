@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <utility>
 
 #include "rtl/emit/structure.h"
 #include "rtl/emit/verilog_text.h"
@@ -116,7 +117,8 @@ void add_size(Cost& sum, const Cost& part) {
 
 BlockCost block_cost(const BlockInstances& block, const Synthesiser& synthesiser) {
   BlockCost result{block.name};
-  int depth_before_lanes = 0;  // a shifter's lanes wait for its maximum tree
+  int step = 0;
+  int depth_before_step = 0;  // a shifter's lanes wait for its maximum tree
   const Cell* previous = nullptr;
   Cost cost;
   for (const Instance& instance : block.instances) {
@@ -124,12 +126,9 @@ BlockCost block_cost(const BlockInstances& block, const Synthesiser& synthesiser
       cost = synthesiser.cost_of(instance.cell);
     previous = &instance.cell;
     add_size(result.cost, cost);
-    if (instance.cell.output.carries == Carries::kExponent) {
-      depth_before_lanes = cost.depth;
-    } else {
-      ++result.lanes;
-      result.cost.depth = std::max(result.cost.depth, depth_before_lanes + cost.depth);
-    }
+    if (std::exchange(step, instance.step) != instance.step) depth_before_step = result.cost.depth;
+    if (step == block.instances.back().step) ++result.lanes;
+    result.cost.depth = std::max(result.cost.depth, depth_before_step + cost.depth);
   }
   return result;
 }

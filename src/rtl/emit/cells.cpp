@@ -40,7 +40,27 @@ CellPort exponent_port(std::string name, const WireType& type, int lanes = 1) {
           lanes};
 }
 
+// Blocks that people have copied and edited need a newer parameter only where a design uses it.
+Cell with_used(Cell cell, std::initializer_list<Binding> parameters) {
+  for (const Binding& parameter : parameters) {
+    if (parameter.second != "0" && parameter.second != "1'b0") cell.parameters.push_back(parameter);
+  }
+  return cell;
+}
+
+WireType with_offset(const AlignerLane& lane) {
+  return {.min_exponent = lane.input.min_exponent + lane.offset,
+          .max_exponent = lane.input.max_exponent + lane.offset};
+}
+
 }  // namespace
+
+int Cell::number(std::string_view parameter) const {
+  for (const auto& [name, value] : parameters) {
+    if (name == parameter) return static_cast<int>(parse_integer(value).value());
+  }
+  return 0;
+}
 
 int exponent_bits(const WireType& type) {
   const int reach = std::max({type.max_exponent, -type.min_exponent - 1, 0});
@@ -75,31 +95,42 @@ Cell decoder_cell(const Decoder& block) {
       number("Bias", format.bias),          truth("HasInfinity", format.has_infinity),
       nan_codes(format.nan_codes),          truth("HasZero", format.has_zero),
       truth("Flush", block.flush),          number("ExpBits", exponent_bits(type))};
-  if (format.unused_bits > 0) cell.parameters.push_back(number("UnusedBits", format.unused_bits));
-  return cell;
+  return with_used(cell, {number("UnusedBits", format.unused_bits)});
 }
 
 Cell multiplier_cell(const Multiplier& block) {
   const WireType type = block.output_type();
-  return {"mma_multiply",
-          {number("XExpBits", exponent_bits(block.x)), number("XSigBits", block.x.width()),
-           number("YExpBits", exponent_bits(block.y)), number("YSigBits", block.y.width()),
-           number("ExpBits", exponent_bits(type)), number("SigBits", type.width()),
-           number("FracBits", block.raw_frac_bits()), truth("Normalise", block.normalise),
-           truth("HasOverflow", block.infinite_from.has_value()),
-           number("InfiniteFrom", block.infinite_from.value_or(0)),
-           truth("HasFlush", block.zero_below.has_value()),
-           number("ZeroBelow", block.zero_below.value_or(0))},
-          {{"x_i", Carries::kTerm, block.x}, {"y_i", Carries::kTerm, block.y}},
-          {"term_o", Carries::kTerm, type}};
+  const Cell cell{"mma_multiply",
+                  {number("XExpBits", exponent_bits(block.x)), number("XSigBits", block.x.width()),
+                   number("YExpBits", exponent_bits(block.y)), number("YSigBits", block.y.width()),
+                   number("ExpBits", exponent_bits(type)), number("SigBits", type.width()),
+                   number("FracBits", block.raw_frac_bits()), truth("Normalise", block.normalise),
+                   truth("HasOverflow", block.infinite_from.has_value()),
+                   number("InfiniteFrom", block.infinite_from.value_or(0)),
+                   truth("HasFlush", block.zero_below.has_value()),
+                   number("ZeroBelow", block.zero_below.value_or(0))},
+                  {{"x_i", Carries::kTerm, block.x}, {"y_i", Carries::kTerm, block.y}},
+                  {"term_o", Carries::kTerm, type}};
+  return with_used(
+      cell, {number("XIgnored", block.x_ignored_bits), number("YIgnored", block.y_ignored_bits),
+             number("DroppedColumns", block.dropped_columns)});
+}
+
+Cell offset_cell(const AlignerLane& lane) {
+  const WireType type = with_offset(lane);
+  return {"mma_offset_exponent",
+          {number("InExpBits", exponent_bits(lane.input)), number("ExpBits", exponent_bits(type)),
+           number("Offset", lane.offset)},
+          {exponent_port("exponent_i", lane.input)},
+          exponent_port("exponent_o", type)};
 }
 
 Cell max_exponent_cell(const Aligner& block) {
   const WireType type = block.output_type();
   WireType span = type;
   for (const AlignerLane& lane : block.lanes) {
-    span.min_exponent = std::min(span.min_exponent, lane.input.min_exponent);
-    span.max_exponent = std::max(span.max_exponent, lane.input.max_exponent);
+    span.min_exponent = std::min(span.min_exponent, with_offset(lane).min_exponent);
+    span.max_exponent = std::max(span.max_exponent, with_offset(lane).max_exponent);
   }
   const int lanes = static_cast<int>(block.lanes.size());
   // A floor that no exponent is below does nothing, and may not fit the wires.
@@ -114,32 +145,44 @@ Cell max_exponent_cell(const Aligner& block) {
 
 Cell aligner_cell(const Aligner& block, const AlignerLane& lane) {
   const WireType type = block.output_type();
-  return {"mma_align",
-          {number("InExpBits", exponent_bits(lane.input)), number("InSigBits", lane.input.width()),
-           number("InFracBits", lane.input.frac_bits), number("ExpBits", exponent_bits(type)),
-           number("SigBits", type.width()), number("FracBits", type.frac_bits),
-           number("KeptBits", lane.kept_bits),
-           number("Lift", block.fixed_point ? lane.input.max_exponent : 0), mode(block.rounding),
-           truth("HasDrop", lane.drop_beyond.has_value()),
-           number("DropBeyond", lane.drop_beyond.value_or(0))},
-          {{"term_i", Carries::kTerm, lane.input}, exponent_port("max_exponent_i", type)},
-          {"term_o", Carries::kAlignedTerm, type}};
+  Cell cell{
+      "mma_align",
+      {number("InExpBits", exponent_bits(lane.input)), number("InSigBits", lane.input.width()),
+       number("InFracBits", lane.input.frac_bits), number("ExpBits", exponent_bits(type)),
+       number("SigBits", type.width()), number("FracBits", type.frac_bits),
+       number("KeptBits", lane.kept_bits), number("Lift", block.lift(lane)), mode(block.rounding),
+       truth("HasDrop", lane.drop_beyond.has_value()),
+       number("DropBeyond", lane.drop_beyond.value_or(0))},
+      {{"term_i", Carries::kTerm, lane.input}, exponent_port("max_exponent_i", type)},
+      {"term_o", Carries::kAlignedTerm, type}};
+  if (lane.offset != 0) {
+    const int bits = std::max(
+        {exponent_bits(lane.input), exponent_bits(with_offset(lane)), exponent_bits(type)});
+    cell.parameters.push_back(number("ShiftBits", bits));
+  }
+  if (!block.ones_complement) return cell;
+  cell.module = "mma_align_complement";
+  std::erase(cell.parameters, mode(block.rounding));
+  cell.inputs.push_back(bits_port("reference_i", 1));
+  return cell;
 }
 
 Cell adder_cell(const Adder& block) {
   const WireType type = block.output_type();
-  return {"mma_add",
-          {number("Terms", block.terms), number("ExpBits", exponent_bits(type)),
-           number("InSigBits", block.input.width()), number("SumBits", block.sum_bits()),
-           number("SigBits", type.width()), truth("CancelsNegative", block.cancels_negative)},
-          {{"terms_i", Carries::kAlignedTerm, block.input, block.terms}},
-          {"term_o", Carries::kTerm, type}};
+  const Cell cell{
+      "mma_add",
+      {number("Terms", block.terms), number("ExpBits", exponent_bits(type)),
+       number("InSigBits", block.input.width()), number("SumBits", block.sum_bits()),
+       number("SigBits", type.width()), truth("CancelsNegative", block.cancels_negative)},
+      {{"terms_i", Carries::kAlignedTerm, block.input, block.terms}},
+      {"term_o", Carries::kTerm, type}};
+  return with_used(cell, {truth("FromZero", block.from_zero)});
 }
 
 Cell rounder_cell(const Rounder& block) {
   const Grid& grid = block.grid;
   const int random_bits = is_stochastic(block.mode) ? block.random_bits : 0;
-  return {
+  Cell cell{
       "mma_round",
       {number("InExpBits", exponent_bits(block.input)), number("InSigBits", block.input.width()),
        number("InFracBits", block.input.frac_bits), number("ExpBits", exponent_bits(grid.type())),
@@ -151,16 +194,49 @@ Cell rounder_cell(const Rounder& block) {
        number("RandomBits", random_bits)},
       {{"term_i", Carries::kTerm, block.input}, bits_port("random_i", std::max(random_bits, 1))},
       {"term_o", Carries::kRoundedTerm, grid.type()}};
+  if (block.rounds_to_subnormals()) return cell;
+  const bool is_before = block.tininess == Tininess::kBeforeRounding;
+  cell.parameters.emplace_back("Tininess",
+                               is_before ? "mma_pkg::BeforeRounding" : "mma_pkg::AfterRounding");
+  return cell;
 }
 
-Cell encoder_cell(const Encoder& block) {
+Cell running_sum_cell(const RunningSum& block) {
+  const WireType type = block.output_type();
+  const WireType start = block.start.value_or(block.carried);
+  return {"mma_running_sum",
+          {number("StartExpBits", exponent_bits(start)), number("StartSigBits", start.width()),
+           number("StartShift", type.frac_bits - start.frac_bits),
+           number("CarriedExpBits", exponent_bits(block.carried)),
+           number("CarriedSigBits", block.carried.width()),
+           number("CarriedShift", type.frac_bits - block.carried.frac_bits),
+           number("ExpBits", exponent_bits(type)), number("SigBits", type.width())},
+          {bits_port("resume_i", 1),
+           {"start_i", Carries::kTerm, start},
+           {"carried_i", Carries::kTerm, block.carried}},
+          {"term_o", Carries::kTerm, type}};
+}
+
+Cell nan_rule_cell(const Encoder& block, const NanRule& rule) {
+  const int bits = block.format.bits();
+  return {"mma_nan_rule",
+          {number("Terms", rule.terms), number("Bits", bits), truth("AsSum", rule.as_sum),
+           truth("PassesC", rule.passes_c), code("Code", rule.code)},
+          {bits_port("watched_i", 3, rule.terms), bits_port("is_nan_i", 1), bits_port("c_i", bits),
+           bits_port("code_i", bits)},
+          bits_port("code_o", bits)};
+}
+
+Cell encoder_cell(const Encoder& block, bool has_specials) {
   const Format& format = block.format;
   if (format.is_integer()) {
-    return {"mma_encode_integer",
-            {number("InSigBits", block.input.width()), number("Bits", format.integer_bits),
-             truth("Saturate", block.saturate)},
-            {{"term_i", Carries::kTerm, block.input}},
-            bits_port("code_o", format.bits())};
+    const Cell cell{"mma_encode_integer",
+                    {number("InSigBits", block.input.width()), number("Bits", format.integer_bits),
+                     truth("Saturate", block.saturate)},
+                    {{"term_i", Carries::kTerm, block.input}},
+                    bits_port("code_o", format.bits())};
+    return has_specials ? with_used(cell, {truth("HasSpecials", true), code("NanCode", block.nan)})
+                        : cell;
   }
   const Code infinity =
       format.has_infinity ? format.code_of(false, format.max_finite_magnitude() + 1) : 0;

@@ -29,6 +29,7 @@ struct CellPort {
   bool operator==(const CellPort&) const = default;
 
   int lane_bits() const;
+  int lane_words() const { return (lane_bits() + 63) / 64; }
   int bits() const { return lanes * lane_bits(); }
 };
 CellPort bits_port(std::string name, int bits, int lanes = 1);
@@ -43,6 +44,9 @@ struct Cell {
   CellPort output;
 
   bool operator==(const Cell&) const = default;
+
+  // 0 if the parameter is left at its default.
+  int number(std::string_view parameter) const;
 };
 
 Cell decoder_cell(const Decoder& block);
@@ -51,6 +55,11 @@ Cell max_exponent_cell(const Aligner& block);
 Cell aligner_cell(const Aligner& block, const AlignerLane& lane);
 Cell adder_cell(const Adder& block);
 Cell rounder_cell(const Rounder& block);
-Cell encoder_cell(const Encoder& block);
+// `has_specials` says that an infinity or a NaN can reach a fixed-point encoder.
+Cell encoder_cell(const Encoder& block, bool has_specials = false);
+// Of a lane that has an offset.
+Cell offset_cell(const AlignerLane& lane);
+Cell nan_rule_cell(const Encoder& block, const NanRule& rule);
+Cell running_sum_cell(const RunningSum& block);
 
 }  // namespace mmalab::rtl

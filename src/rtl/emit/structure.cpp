@@ -5,19 +5,72 @@
 namespace mmalab::rtl {
 namespace {
 
-Instance max_exponent_instance(const Netlist& netlist, const Node& node, const Aligner& block) {
+// The adders of the lanes that have an offset, and then the maximum tree.
+std::vector<Instance> max_exponent_instances(const Netlist& netlist, const Node& node,
+                                             const Aligner& block) {
   const Cell cell = max_exponent_cell(block);
   const int bits = exponent_bits(cell.inputs.front().type);
-  std::vector<std::string> lanes;
-  for (const Tap tap : node.inputs) {
-    const std::string term = signal_name(netlist, tap);
-    const bool is_narrower = exponent_bits(netlist.type_of(tap)) < bits;
-    lanes.push_back(is_narrower ? concat(bits, "'($signed(", term, ".exponent))")
-                                : term + ".exponent");
-    lanes.push_back(term + ".has_exponent");
-  }
   const std::string signal = node.name + "_max_exponent";
-  return {"u_" + signal, cell, {packed_lanes(lanes)}, signal};
+  std::vector<Instance> instances;
+  std::vector<std::string> lanes;
+  for (int i = 0; i < node.lanes; ++i) {
+    const std::string term = signal_name(netlist, node.inputs[i]);
+    std::string exponent = term + ".exponent";
+    std::string has_exponent = term + ".has_exponent";
+    int own_bits = exponent_bits(block.lanes[i].input);
+    if (block.lanes[i].offset != 0) {
+      const std::string sum = concat(signal, "_lane", i);
+      instances.push_back(
+          {"u_" + sum, offset_cell(block.lanes[i]), {packed_lanes({exponent, has_exponent})}, sum});
+      own_bits = exponent_bits(instances.back().cell.output.type);
+      exponent = lane_of(sum, 0, own_bits);
+      has_exponent = concat(sum, "[", own_bits, "]");
+    }
+    lanes.push_back(own_bits < bits ? concat(bits, "'($signed(", exponent, "))") : exponent);
+    lanes.push_back(has_exponent);
+  }
+  instances.push_back({"u_" + signal, cell, {packed_lanes(lanes)}, signal, 1});
+  return instances;
+}
+
+bool has_special_values(const Node& node) {
+  if (const auto* decoder = std::get_if<Decoder>(&node.block)) {
+    return decoder->format.has_infinity || decoder->format.has_nan();
+  }
+  const auto* multiplier = std::get_if<Multiplier>(&node.block);
+  return multiplier != nullptr ? multiplier->infinite_from.has_value()
+                               : std::holds_alternative<Rounder>(node.block);
+}
+
+// The encoder, and then its NaN rules from the last to the first, each of which may replace d.
+BlockInstances encoder_instances(const Netlist& netlist) {
+  const Encoder& encoder = netlist.encoder;
+  const std::string result = signal_name(netlist, netlist.result);
+  const auto code_before = [](std::size_t rules) {
+    return rules == 0 ? "d_o" : concat("encode_code", rules);
+  };
+  const Cell cell = encoder_cell(encoder, std::ranges::any_of(netlist.nodes, has_special_values));
+  BlockInstances block{"encode",
+                       {{"u_encode", cell, {result}, code_before(encoder.nan_rules.size())}},
+                       {netlist.result.node}};
+  std::size_t end = netlist.watched.size();
+  for (std::size_t r = encoder.nan_rules.size(); r-- > 0;) {
+    const NanRule& rule = encoder.nan_rules[r];
+    std::vector<std::string> flags;
+    for (std::size_t i = end - rule.terms; i < end; ++i) {
+      const std::string term = signal_name(netlist, netlist.watched[i]);
+      flags.insert(flags.end(), {term + ".negative", term + ".kind"});
+      block.sources.push_back(netlist.watched[i].node);
+    }
+    end -= rule.terms;
+    block.instances.push_back({concat("u_encode_rule", r),
+                               nan_rule_cell(encoder, rule),
+                               {packed_lanes(flags), result + ".kind == mma_pkg::Nan",
+                                rule.passes_c ? "c_i" : "'0", code_before(r + 1)},
+                               code_before(r),
+                               static_cast<int>(block.instances.size())});
+  }
+  return block;
 }
 
 Instance lane_instance(const Netlist& netlist, Tap tap) {
@@ -26,7 +79,7 @@ Instance lane_instance(const Netlist& netlist, Tap tap) {
   const auto input = [&](int i) { return signal_name(netlist, node.inputs[i]); };
   const std::string signal = signal_name(netlist, tap);
   const auto instance = [&](Cell cell, std::vector<std::string> inputs) {
-    return Instance{"u_" + signal, std::move(cell), std::move(inputs), signal};
+    return Instance{"u_" + signal, std::move(cell), std::move(inputs), signal, 2};
   };
   if (const auto* decoder = std::get_if<Decoder>(&node.block)) {
     return instance(decoder_cell(*decoder),
@@ -36,8 +89,15 @@ Instance lane_instance(const Netlist& netlist, Tap tap) {
     return instance(multiplier_cell(*multiplier), {input(2 * lane), input(2 * lane + 1)});
   }
   if (const auto* aligner = std::get_if<Aligner>(&node.block)) {
-    return instance(aligner_cell(*aligner, aligner->lanes[lane]),
-                    {input(lane), node.name + "_max_exponent"});
+    std::vector<std::string> inputs{input(lane), node.name + "_max_exponent"};
+    if (aligner->ones_complement) {
+      inputs.push_back(aligner->sign_lane ? input(*aligner->sign_lane) + ".negative" : "1'b0");
+    }
+    return instance(aligner_cell(*aligner, aligner->lanes[lane]), inputs);
+  }
+  if (const auto* sum = std::get_if<RunningSum>(&node.block)) {
+    return instance(running_sum_cell(*sum),
+                    {"resume_i", sum->start ? input(0) : "'0", "running_i"});
   }
   if (const auto* adder = std::get_if<Adder>(&node.block)) {
     std::vector<std::string> terms(adder->terms);
@@ -59,7 +119,7 @@ std::vector<BlockInstances> instantiate(const Netlist& netlist) {
   for (const Node& node : netlist.nodes) {
     BlockInstances block{node.name};
     if (const auto* aligner = std::get_if<Aligner>(&node.block)) {
-      block.instances.push_back(max_exponent_instance(netlist, node, *aligner));
+      block.instances = max_exponent_instances(netlist, node, *aligner);
     }
     for (int lane = 0; lane < node.lanes; ++lane) {
       block.instances.push_back(lane_instance(netlist, {static_cast<int>(blocks.size()), lane}));
@@ -67,15 +127,19 @@ std::vector<BlockInstances> instantiate(const Netlist& netlist) {
     for (const Tap tap : node.inputs) block.sources.push_back(tap.node);
     blocks.push_back(std::move(block));
   }
-  const Instance encoder{
-      "u_encode", encoder_cell(netlist.encoder), {signal_name(netlist, netlist.result)}, "d_o"};
-  blocks.push_back({"encode", {encoder}, {netlist.result.node}});
+  blocks.push_back(encoder_instances(netlist));
   return blocks;
 }
 
 std::string signal_name(const Netlist& netlist, Tap tap) {
   const Node& node = netlist.nodes[tap.node];
-  return node.lanes == 1 ? node.name : concat(node.name, "_lane", tap.lane);
+  if (node.lanes > 1) return concat(node.name, "_lane", tap.lane);
+  // No keyword starts with one of these.
+  for (const char* verb :
+       {"decode", "convert", "multiply", "apply", "align", "add", "normalise", "round"}) {
+    if (node.name.starts_with(verb)) return node.name;
+  }
+  return node.name + "_term";
 }
 
 std::vector<CellPort> input_ports(const Netlist& netlist) {
@@ -90,6 +154,10 @@ std::vector<CellPort> input_ports(const Netlist& netlist) {
   if (netlist.random_inputs > 0) {
     ports.push_back(bits_port("random_i", netlist.random_bits, netlist.random_inputs));
   }
+  if (netlist.carried) {
+    ports.push_back(bits_port("resume_i", 1));
+    ports.push_back({"running_i", Carries::kTerm, netlist.type_of(*netlist.carried)});
+  }
   return ports;
 }
 
@@ -97,9 +165,46 @@ CellPort output_port(const Netlist& netlist) {
   return bits_port("d_o", netlist.encoder.format.bits());
 }
 
+std::vector<CellPort> output_ports(const Netlist& netlist) {
+  std::vector<CellPort> ports{output_port(netlist)};
+  if (netlist.carried)
+    ports.push_back({"running_o", Carries::kTerm, netlist.type_of(*netlist.carried)});
+  return ports;
+}
+
 void flatten_inputs(const BlockInputs& inputs, std::uint64_t* words) {
   for (const auto& codes : inputs.ports) words = std::copy(codes.begin(), codes.end(), words);
   std::copy(inputs.random.begin(), inputs.random.end(), words);
+}
+
+void flatten_inputs(const Netlist& netlist, const BlockInputs& inputs, std::uint64_t* words) {
+  flatten_inputs(inputs, words);
+  if (!netlist.carried) return;
+  for (const auto& codes : inputs.ports) words += codes.size();
+  words += inputs.random.size();
+  const WireType& type = netlist.type_of(*netlist.carried);
+  const Wide bits = inputs.running ? packed_term(type, *inputs.running) : Wide();
+  *words++ = inputs.running ? 1 : 0;
+  for (int i = 0; 64 * i < term_bits(type); ++i) words[i] = bits.limb(i);
+}
+
+Wide packed_term(const WireType& type, const Term<Wide>& term) {
+  const int bits = exponent_bits(type);
+  const std::uint64_t flags = static_cast<std::uint64_t>(term.kind) << 2 | (term.negative ? 2 : 0) |
+                              (term.has_exponent ? 1 : 0);
+  const std::uint64_t head =
+      flags << bits | low_bits(static_cast<std::uint64_t>(term.exponent), bits);
+  return shift_left(Wide(head), type.width()) + term.significand;
+}
+
+Term<Wide> unpacked_term(const WireType& type, const Wide& bits) {
+  const int width = exponent_bits(type);
+  const std::uint64_t head = low_word(shift_right(bits, type.width()));
+  const std::uint64_t flags = head >> width;
+  const int exponent =
+      static_cast<int>(low_bits(head, width)) - (bit_at(head, width - 1) ? 1 << width : 0);
+  return {static_cast<Kind>(flags >> 2), bit_at(flags, 1), bit_at(flags, 0), exponent,
+          low_bits(bits, type.width())};
 }
 
 int block_depth(const Unit& unit) {

@@ -9,39 +9,50 @@ namespace mmalab::rtl {
 namespace {
 
 // One literal for a whole port, with lane 0 in the lowest bits.
-std::string port_literal(const CellPort& port, const std::uint64_t* lanes) {
+std::string port_literal(const CellPort& port, const std::uint64_t* words) {
   std::string digits;
   for (int low = (port.bits() - 1) / 4 * 4; low >= 0; low -= 4) {
     std::uint64_t digit = 0;
     for (int bit = std::min(low + 4, port.bits()) - 1; bit >= low; --bit) {
-      digit = digit << 1 | (bit_at(lanes[bit / port.lane_bits()], bit % port.lane_bits()) ? 1 : 0);
+      const int in_lane = bit % port.lane_bits();
+      const std::uint64_t word = words[bit / port.lane_bits() * port.lane_words() + in_lane / 64];
+      digit = digit << 1 | (bit_at(word, in_lane % 64) ? 1 : 0);
     }
     append_hex(digits, digit, 4);
   }
   return concat(port.bits(), "'h", digits);
 }
 
-// One concatenation of the ports' values for each vector.
-std::vector<std::string> vector_rows(const Unit& unit, const std::vector<CellPort>& ports,
-                                     int count) {
-  std::size_t lanes = 0;
-  for (const CellPort& port : ports) lanes += port.lanes;
-  std::vector<std::uint64_t> words(lanes);
+// One concatenation of the inputs and the outputs for each vector.
+std::vector<std::string> vector_rows(const Unit& unit, const Netlist& netlist, int count) {
+  const std::vector<CellPort> ports = input_ports(netlist);
+  std::size_t size = 0;
+  for (const CellPort& port : ports)
+    size += static_cast<std::size_t>(port.lanes) * port.lane_words();
+  std::vector<std::uint64_t> words(size);
   std::vector<std::string> rows;
   const auto add_row = [&](const BlockSpan&, const Netlist&, const BlockInputs& inputs, Code d) {
-    flatten_inputs(inputs, words.data());
-    words.back() = d;
+    flatten_inputs(netlist, inputs, words.data());
     std::vector<std::string> values;
     const std::uint64_t* next = words.data();
     for (const CellPort& port : ports) {
       values.push_back(port_literal(port, next));
-      next += port.lanes;
+      next += static_cast<std::ptrdiff_t>(port.lanes) * port.lane_words();
+    }
+    values.push_back(port_literal(output_port(netlist), &d));
+    if (const auto tap = netlist.carried) {
+      const WireType& type = netlist.type_of(*tap);
+      const Wide bits = packed_term(type, trace_block(netlist, inputs)[tap->node][tap->lane]);
+      values.push_back(concat(term_bits(type), "'h", hex_text(bits, term_bits(type)).substr(2)));
     }
     rows.push_back(concat("    {", join(values), "}"));
   };
   const auto engine = make_ref_engine(unit);
-  const StimulusOptions one_block{.depth = block_depth(unit)};
-  for (const Dot& dot : make_stimulus(unit, one_block, count)) engine->run(dot, add_row);
+  // A running sum is resumed only in an instruction's second block.
+  const int two_blocks = std::min(2 * unit.n_fma, unit.k.value_or(2 * unit.n_fma));
+  const StimulusOptions options{.depth = netlist.carried ? two_blocks : block_depth(unit)};
+  for (const Dot& dot : make_stimulus(unit, options, count)) engine->run(dot, add_row);
+  rows.resize(count);
   return rows;
 }
 
@@ -50,14 +61,19 @@ std::vector<std::string> vector_rows(const Unit& unit, const std::vector<CellPor
 SourceFile testbench_source(const Unit& unit, const std::string& top, int count) {
   const Netlist netlist = expand(unit);
   std::vector<CellPort> ports = input_ports(netlist);
-  ports.push_back(output_port(netlist));
+  std::vector<std::string> columns = names_in(ports);
+  columns.emplace_back("expected");
+  int output_bits = 0;
+  for (const CellPort& port : output_ports(netlist)) {
+    ports.push_back(port);
+    output_bits += port.bits();
+  }
+  const std::string outputs = netlist.carried ? "{d_o, running_o}" : "d_o";
 
   std::string signals;
-  std::vector<std::string> columns;
   int row_bits = 0;
   for (const CellPort& port : ports) {
     signals += concat("  ", logic_type(port.bits()), " ", port.name, ";\n");
-    columns.push_back(&port == &ports.back() ? "expected" : port.name);
     row_bits += port.bits();
   }
   // A table and a loop: a call for each vector takes Verilator minutes to compile.
@@ -65,16 +81,18 @@ SourceFile testbench_source(const Unit& unit, const std::string& top, int count)
       top + "_tb.sv",
       concat("// Checks ", top, " against results of mmalab's reference model.\n", "module ", top,
              "_tb;\n\n  localparam int Count = ", count, ";\n  localparam ", logic_type(row_bits),
-             " Vectors[Count] = '{\n", join(vector_rows(unit, ports, count), ",\n"), "\n  };\n\n",
-             signals, "  ", logic_type(ports.back().bits()), " expected;\n  int failed = 0;\n\n",
+             " Vectors[Count] = '{\n", join(vector_rows(unit, netlist, count), ",\n"), "\n  };\n\n",
+             signals, "  ", logic_type(output_bits), " expected;\n  int failed = 0;\n\n",
              instances_text(top, {}, {{"u_unit", same_names(ports)}}), R"(
   initial begin
     for (int i = 0; i < Count; i++) begin
       {)",
              join(columns), R"(} = Vectors[i];
       #1;
-      if (d_o !== expected) begin
-        $display("vector %0d: expected %h, computed %h", i, expected, d_o);
+      if ()",
+             outputs, R"( !== expected) begin
+        $display("vector %0d: expected %h, computed %h", i, expected, )",
+             outputs, R"();
         failed++;
       end
     end

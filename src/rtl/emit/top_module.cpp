@@ -17,9 +17,17 @@ std::string signal_declarations(const Netlist& netlist, int index) {
   for (int lane = 0; lane < node.lanes; ++lane) {
     text += concat("  ", node.name, "_t ", signal_name(netlist, {index, lane}), ";\n");
   }
-  if (std::holds_alternative<Aligner>(node.block)) {
-    text += concat("  ", logic_type(1 + exponent_bits(type)), " ", node.name,
-                   "_max_exponent;  // {has_exponent, exponent}\n");
+  return text;
+}
+
+// The signals between the steps of one block.
+std::string inner_declarations(const BlockInstances& block) {
+  std::string text;
+  for (const Instance& instance : block.instances) {
+    if (instance.step == block.instances.back().step) continue;
+    const CellPort& port = instance.cell.output;
+    text += concat("  ", logic_type(port.bits()), " ", instance.output, ";",
+                   port.carries == Carries::kExponent ? "  // {has_exponent, exponent}\n" : "\n");
   }
   return text;
 }
@@ -52,6 +60,11 @@ std::string top_comment(const Netlist& netlist, const std::vector<std::string>& 
   for (const CellPort& port : input_ports(netlist)) {
     text += concat("//   ", port.name, ": ", port.lanes, " x ", port.lane_bits(), " bits\n");
   }
+  if (!netlist.carried) return text;
+  text +=
+      "// In all but the first block of an instruction, set resume_i, give running_i the "
+      "running_o\n"
+      "// of the block before, and keep c_i as it was.\n";
   return text;
 }
 
@@ -64,8 +77,10 @@ std::string datapath_text(const Netlist& netlist) {
     const std::string rule(block.name.size() + 6, '/');
     text += concat("\n  ", rule, "\n  // ", block.name, " //\n  ", rule, "\n");
     if (index < std::ssize(netlist.nodes)) text += "\n" + signal_declarations(netlist, index++);
-    text += block_instances_text(block.instances);
+    text += inner_declarations(block) + block_instances_text(block.instances);
   }
+  if (netlist.carried)
+    text += concat("\n  assign running_o = ", signal_name(netlist, *netlist.carried), ";\n");
   return text;
 }
 
@@ -73,13 +88,15 @@ Sources design_sources(const Netlist& netlist, const Sources& blocks, const std:
                        const std::vector<std::string>& description) {
   std::vector<std::string> modules;
   for (const BlockInstances& block : instantiate(netlist)) {
-    modules.push_back(block.instances.front().cell.module);
-    modules.push_back(block.instances.back().cell.module);
+    for (const Instance& instance : block.instances) {
+      if (modules.empty() || modules.back() != instance.cell.module)
+        modules.push_back(instance.cell.module);
+    }
   }
   Sources sources = needed_by(modules, blocks);
   sources.push_back(
       {name + ".sv", concat(top_comment(netlist, description),
-                            module_header(name, input_ports(netlist), {output_port(netlist)}),
+                            module_header(name, input_ports(netlist), output_ports(netlist)),
                             datapath_text(netlist), "\nendmodule\n")});
   return sources;
 }

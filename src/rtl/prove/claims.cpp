@@ -15,18 +15,28 @@ std::string subject_of(const Cell& cell) {
   const int result = cell.output.type.width();
   if (cell.module == "mma_multiply") return "signs, exponents, special values";
   if (cell.module == "mma_max_exponent") return concat("maximum of ", lanes, " exponents");
-  if (cell.module == "mma_align") return concat("shifter, ", width(0), " to ", result, " bits");
+  if (cell.module == "mma_offset_exponent") return concat("offset of ", cell.number("Offset"));
+  if (cell.module == "mma_running_sum") return concat("running sum, ", result, " bits");
+  if (cell.module == "mma_nan_rule")
+    return concat("NaN rule on ", lanes, lanes == 1 ? " term" : " terms");
+  if (cell.module.starts_with("mma_align"))
+    return concat("shifter, ", width(0), " to ", result, " bits");
   if (cell.module == "mma_add") return concat("sum of ", lanes, " terms of ", width(0), " bits");
   if (cell.module == "mma_round") return concat("rounder, ", width(0), " to ", result, " bits");
   if (cell.module.starts_with("mma_decode")) return concat("decoder, ", width(0), " bits");
   return concat("encoder, ", result, " bits");
 }
 
-std::string parameter_of(const Cell& cell, std::string_view name) {
-  for (const auto& [key, value] : cell.parameters) {
-    if (key == name) return value;
+// x * y, or the sum of the rows that a truncated array has.
+std::string product_text(const Cell& array, const std::string& x, const std::string& y) {
+  const Multiplier truncation = truncation_of(array);
+  if (!truncation.is_truncated()) return concat(x, " * ", y);
+  std::vector<std::string> rows;
+  for (int j = truncation.y_ignored_bits; j < array.inputs[1].bits(); ++j) {
+    const int lowest = std::max(truncation.x_ignored_bits, truncation.dropped_columns - j);
+    rows.push_back(concat("((", x, " >> ", lowest, ") * y_i[", j, "] << ", lowest + j, ")"));
   }
-  throw std::logic_error("no such parameter");
+  return join(rows, " + ");
 }
 
 // Declares `signal`, with one bit for each lane of the port: whether that lane is legal.
@@ -56,15 +66,15 @@ std::string legality_text(const CellPort& port, const std::string& signal) {
 
 // What a block may rely on beyond each input being legal, because the block before it shows it.
 std::string relation_between_inputs(const Cell& cell) {
-  if (cell.module == "mma_align") {
+  if (cell.module.starts_with("mma_align")) {
     const CellPort& term = cell.inputs.front();
     const int common = exponent_bits(cell.output.type);
     const int low = term.type.width();
     const int has_exponent = low + exponent_bits(term.type);
     return concat("(!term_i[", has_exponent, "] || (max_exponent_i[", common,
                   "] && $signed(term_i[", has_exponent - 1, ":", low,
-                  "]) <= $signed(max_exponent_i[", common - 1, ":0]) + (",
-                  parameter_of(cell, "Lift"), ")))");
+                  "]) <= $signed(max_exponent_i[", common - 1, ":0]) + (", cell.number("Lift"),
+                  ")))");
   }
   if (cell.module != "mma_add") return "1'b1";
   const CellPort& terms = cell.inputs.front();
@@ -105,7 +115,7 @@ std::string claim_body(const Claim& claim) {
     return concat(text, "  ", logic_type(array.output.bits()), " product;\n",
                   instances_text(array.module, array.parameters,
                                  {{"u_rtl", {{"x_i", x}, {"y_i", y}, {"product_o", "product"}}}}),
-                  "  assign shown = product == ", x, " * ", y, ";\n");
+                  "  assign shown = product == ", product_text(array, x, y), ";\n");
   }
   ports.push_back(cell.output);
   Bindings connections = same_names(ports);
@@ -135,9 +145,10 @@ std::vector<Claim> claims_of(const Netlist& netlist) {
                         concat("array, ", cell.inputs[0].type.width(), " x ",
                                cell.inputs[1].type.width(), " bits"),
                         block.instances});
-    } else if (cell.module == "mma_add") {
+    } else if (cell.module == "mma_add" && cell.number("SumBits") > cell.number("InSigBits")) {
+      // A sum that is no wider than its terms is one that is meant to wrap.
       claims.push_back({Claim::Kind::kNoOverflow, block.name,
-                        concat("no overflow in ", parameter_of(cell, "SumBits"), " bits"),
+                        concat("no overflow in ", cell.number("SumBits"), " bits"),
                         block.instances});
     }
   }
@@ -147,7 +158,7 @@ std::vector<Claim> claims_of(const Netlist& netlist) {
 CellPort holds_port(const Claim& claim) {
   if (claim.kind != Claim::Kind::kMeetsSpecification) return bits_port("holds_o", 1);
   // One bit is for the output's legality. A maximum is far quicker to prove one lane at a time.
-  const bool is_maximum = claim.cell().output.carries == Carries::kExponent;
+  const bool is_maximum = claim.cell().module == "mma_max_exponent";
   return bits_port("holds_o", 2 + (is_maximum ? claim.cell().inputs.front().lanes : 0));
 }
 
@@ -164,10 +175,21 @@ Cell array_cell(const Cell& multiplier) {
   const int x_bits = multiplier.inputs[0].type.width();
   const int y_bits = multiplier.inputs[1].type.width();
   const int bits = multiplier.output.type.width();
-  return {"mma_multiplier_array",
-          {{"XBits", concat(x_bits)}, {"YBits", concat(y_bits)}, {"Bits", concat(bits)}},
-          {bits_port("x_i", x_bits), bits_port("y_i", y_bits)},
-          bits_port("product_o", bits)};
+  Cell array{"mma_multiplier_array",
+             {{"XBits", concat(x_bits)}, {"YBits", concat(y_bits)}, {"Bits", concat(bits)}},
+             {bits_port("x_i", x_bits), bits_port("y_i", y_bits)},
+             bits_port("product_o", bits)};
+  for (const char* name : {"XIgnored", "YIgnored", "DroppedColumns"}) {
+    if (multiplier.number(name) > 0)
+      array.parameters.emplace_back(name, concat(multiplier.number(name)));
+  }
+  return array;
+}
+
+Multiplier truncation_of(const Cell& array) {
+  return {.x_ignored_bits = array.number("XIgnored"),
+          .y_ignored_bits = array.number("YIgnored"),
+          .dropped_columns = array.number("DroppedColumns")};
 }
 
 }  // namespace mmalab::rtl

@@ -10,7 +10,7 @@ struct Claim {
   enum class Kind {
     kMeetsSpecification,  // for legal inputs, the output is legal and as its specification says
     kNoOverflow,          // an adder's exact sum fits its width
-    kProducts,            // a multiplier's array gives x * y
+    kProducts,            // a multiplier's array gives x * y, less what its truncation leaves out
   };
 
   Kind kind = Kind::kMeetsSpecification;
@@ -31,5 +31,7 @@ Sources claim_sources(const Claim& claim, const Sources& blocks);
 
 // The multiplier array inside a multiplier's cell.
 Cell array_cell(const Cell& multiplier);
+// A multiplier that lacks the same partial products as the array, and has no other parameter.
+Multiplier truncation_of(const Cell& array);
 
 }  // namespace mmalab::rtl

@@ -1,6 +1,7 @@
 #include "rtl/prove/products.h"
 
 #include "rtl/emit/verilog_text.h"
+#include "rtl/prove/claims.h"
 #include "rtl/verilator/verilated_model.h"
 #include "support/random.h"
 
@@ -42,7 +43,13 @@ Wide random_factor(RandomStream& random, const CellPort& port) {
   return low_bits(factor, port.bits());
 }
 
+template <typename Word>
+Word product_of(const Multiplier& truncation, const Word& x, const Word& y) {
+  return truncation.is_truncated() ? truncated_product(truncation, x, y) : x * y;
+}
+
 ProductCheck enumerate(const Cell& array, VerilatedModel& model) {
+  const Multiplier truncation = truncation_of(array);
   ProductCheck check{.is_exhaustive = true};
   for (std::uint64_t x = 0; x >> array.inputs[0].bits() == 0; ++x) {
     for (std::uint64_t y = 0; y >> array.inputs[1].bits() == 0; ++y) {
@@ -50,7 +57,7 @@ ProductCheck enumerate(const Cell& array, VerilatedModel& model) {
       model.inputs()[1] = y;
       model.evaluate();
       ++check.pairs;
-      if (model.outputs()[0] == x * y) continue;
+      if (model.outputs()[0] == product_of(truncation, x, y)) continue;
       check.wrong = {x, y};
       return check;
     }
@@ -59,6 +66,7 @@ ProductCheck enumerate(const Cell& array, VerilatedModel& model) {
 }
 
 ProductCheck simulate(const Cell& array, VerilatedModel& model) {
+  const Multiplier truncation = truncation_of(array);
   ProductCheck check;
   while (check.pairs < kSimulatedPairs && !check.wrong) {
     RandomStream random(1, check.pairs++);
@@ -68,7 +76,7 @@ ProductCheck simulate(const Cell& array, VerilatedModel& model) {
     for (int i = 0; i < words_of(array.inputs[0]); ++i) *next++ = x.limb(i);
     for (int i = 0; i < words_of(array.inputs[1]); ++i) *next++ = y.limb(i);
     model.evaluate();
-    const Wide product = x * y;
+    const Wide product = product_of(truncation, x, y);
     for (int i = 0; i < words_of(array.output); ++i) {
       if (model.outputs()[i] != product.limb(i)) check.wrong = {x, y};
     }

@@ -24,6 +24,8 @@ Question witness_question(const Unit& unit, const Netlist& netlist, const Claim&
         lanes[i] = concat(port.lane_bits(), "'d", random_input(unit, 0, 0, i));
       }
       value = packed_lanes(lanes);
+    } else if (port.name == "resume_i" || port.name == "running_i") {
+      value = "'0";
     } else {
       const bool is_scale = unit.scale && port.name.starts_with("scale");
       const int lanes =
@@ -34,8 +36,11 @@ Question witness_question(const Unit& unit, const Netlist& netlist, const Claim&
   }
   const int parts = holds_port(claim).bits();
   const int watched = static_cast<int>(claim.instances.size());
-  body += concat("  ", logic_type(output_port(netlist).bits()), " d_o;\n", datapath_text(netlist),
-                 "  ", logic_type(watched * parts), " holds;\n  assign holds_o = &holds;\n");
+  for (const CellPort& port : output_ports(netlist)) {
+    body += concat("  ", logic_type(port.bits()), " ", port.name, ";\n");
+  }
+  body += concat(datapath_text(netlist), "  ", logic_type(watched * parts),
+                 " holds;\n  assign holds_o = &holds;\n");
   for (int i = 0; i < watched; ++i) {
     Bindings connections{{"holds_o", lane_of("holds", i, parts)}};
     for (std::size_t port = 0; port < claim.cell().inputs.size(); ++port) {
@@ -75,7 +80,9 @@ std::optional<Dot> solved_witness(const Unit& unit, const Netlist& netlist, cons
     const Answer answer = solve(question, limit / std::ssize(depths));
     if (answer.kind != Answer::Kind::kCounterExample) continue;
     const auto codes = [&](Port port) {
-      const auto index = static_cast<std::size_t>(port);
+      const auto found = std::ranges::find(question.inputs, concat("free_", port_name(port), "_i"),
+                                           &CellPort::name);
+      const auto index = static_cast<std::size_t>(found - question.inputs.begin());
       return index < question.inputs.size()
                  ? lane_codes(question.inputs[index], answer.inputs[index])
                  : std::vector<Code>{};

@@ -6,23 +6,31 @@
 namespace mmalab::rtl {
 namespace {
 
-// Input word 0 holds these, and each lane of each port has one of the others. Output word 0 is d.
+// Input word 0 holds these, and the others the lanes of the ports. The outputs start with d and
+// running_o.
 constexpr std::uint64_t kInReset = 0;
 constexpr std::uint64_t kClockHigh = 1;
 constexpr std::uint64_t kOutOfReset = 2;
 
-// A term takes one word for its flags and exponent, and then those of its significand.
 int term_words(const WireType& type) {
-  return 1 + (type.width() + 63) / 64;
+  return (term_bits(type) + 63) / 64;
+}
+
+Term<Wide> term_in(const WireType& type, const std::uint64_t* words) {
+  Wide bits;
+  for (int i = term_words(type) - 1; i >= 0; --i) bits = shift_left(bits, 64) + words[i];
+  return unpacked_term(type, bits);
 }
 
 Harness unit_harness(const Netlist& netlist, const std::string& top, bool is_clocked) {
   Harness harness{.inputs = 1};
   std::vector<CellPort> ports = input_ports(netlist);
   for (const CellPort& port : ports) {
-    std::vector<std::string> lanes(port.lanes);
-    for (std::string& lane : lanes) {
-      lane = lane_of(concat("inputs_i[", harness.inputs++, "]"), 0, port.lane_bits());
+    std::vector<std::string> lanes;
+    for (int lane = 0; lane < port.lanes; ++lane) {
+      for (int left = port.lane_bits(); left > 0; left -= 64) {
+        lanes.push_back(lane_of(concat("inputs_i[", harness.inputs++, "]"), 0, std::min(left, 64)));
+      }
     }
     harness.body += concat("  wire ", logic_type(port.bits()), " ", port.name, " = ",
                            packed_lanes(lanes), ";\n");
@@ -31,21 +39,18 @@ Harness unit_harness(const Netlist& netlist, const std::string& top, bool is_clo
     harness.body += "  wire clk_i = inputs_i[0][0];\n  wire rst_ni = inputs_i[0][1];\n";
     ports.insert(ports.begin(), {bits_port("clk_i", 1), bits_port("rst_ni", 1)});
   }
-  const CellPort d = output_port(netlist);
+  const std::vector<CellPort> outputs = output_ports(netlist);
   harness.hint = concat("The unit needs these ports, and no others",
                         is_clocked ? "" : " (--latency adds clk_i and rst_ni)", ":\n",
-                        module_header(top, ports, {d}));
+                        module_header(top, ports, outputs));
   harness.hint.pop_back();
-  ports.push_back(d);
-  harness.body += concat("  ", logic_type(d.bits()), " d_o;\n",
-                         instances_text(top, {}, {{"u_unit", same_names(ports)}}));
-  harness.show(d.name, 0, d.bits());
+  for (const CellPort& port : outputs) {
+    ports.push_back(port);
+    harness.body += concat("  ", logic_type(port.bits()), " ", port.name, ";\n");
+    harness.show(port.name, 0, port.bits());
+  }
+  harness.body += instances_text(top, {}, {{"u_unit", same_names(ports)}});
   return harness;
-}
-
-void show_term(Harness& harness, const std::string& signal, const WireType& type) {
-  harness.show("u_unit." + signal, type.width(), term_bits(type) - type.width());
-  harness.show("u_unit." + signal, 0, type.width());
 }
 
 }  // namespace
@@ -60,7 +65,8 @@ void RtlModel::build() {
     for (int n = 0; n < std::ssize(netlist_.nodes); ++n) {
       first_word_of_node_.push_back(harness.outputs);
       for (int lane = 0; lane < netlist_.nodes[n].lanes; ++lane) {
-        show_term(harness, signal_name(netlist_, {n, lane}), netlist_.nodes[n].type);
+        harness.show("u_unit." + signal_name(netlist_, {n, lane}), 0,
+                     term_bits(netlist_.nodes[n].type));
       }
     }
     model_ =
@@ -84,11 +90,15 @@ void RtlModel::build() {
 
 Code RtlModel::evaluate(const BlockInputs& inputs) {
   if (!model_) build();
-  flatten_inputs(inputs, model_->inputs() + 1);
+  flatten_inputs(netlist_, inputs, model_->inputs() + 1);
   model_->evaluate();
   const int latency = implementation_.user ? implementation_.user->latency : 0;
   for (int cycle = 0; cycle < latency; ++cycle) tick();
   return model_->outputs()[0];
+}
+
+Term<Wide> RtlModel::carried() const {
+  return term_in(netlist_.type_of(netlist_.carried.value()), model_->outputs() + 1);
 }
 
 // A vector stands on the inputs for one rising edge, and noise follows it. A pipeline that takes
@@ -105,17 +115,8 @@ void RtlModel::tick() {
 Term<Wide> RtlModel::term_at(Tap tap) const {
   if (!model_) return {};
   const WireType& type = netlist_.type_of(tap);
-  const std::uint64_t* words =
-      model_->outputs() + first_word_of_node_[tap.node] + tap.lane * term_words(type);
-  const int bits = exponent_bits(type);
-  const std::uint64_t flags = words[0] >> bits;
-  const int exponent =
-      static_cast<int>(low_bits(words[0], bits)) - (bit_at(words[0], bits - 1) ? 1 << bits : 0);
-  Term<Wide> term{static_cast<Kind>(flags >> 2), bit_at(flags, 1), bit_at(flags, 0), exponent};
-  for (int i = term_words(type) - 1; i > 0; --i) {
-    term.significand = shift_left(term.significand, 64) + words[i];
-  }
-  return term;
+  return term_in(type,
+                 model_->outputs() + first_word_of_node_[tap.node] + tap.lane * term_words(type));
 }
 
 const Implementation& builtin_implementation() {

@@ -28,6 +28,7 @@ class RtlModel : public BlockModel {
   RtlModel(const Netlist& netlist, const Implementation& implementation, bool is_chained = false);
 
   Code evaluate(const BlockInputs& inputs) override;
+  Term<Wide> carried() const override;
 
   // A user's module shows only d.
   bool shows_terms() const { return !implementation_.user; }

@@ -30,8 +30,8 @@ std::string steps_text(const BlockTrace& trace);
 // Tables of the lanes of a multiplier array, and of a rounder with several lanes.
 std::string products_text(const BlockTrace& trace, int node);
 std::string rounded_lanes_text(const BlockTrace& trace, int node);
-// The picture of an aligner, its adder, and the rounders that follow at once.
-std::string sum_text(const BlockTrace& trace, int aligner, const std::vector<int>& rounders);
+// The picture of an adder, the aligned lanes that it reads, and the rounders that follow at once.
+std::string sum_text(const BlockTrace& trace, int adder, const std::vector<int>& rounders);
 
 // The code, the value and any remark of one lane of a decoder.
 struct OperandText {

@@ -15,35 +15,61 @@ std::string summary_of(const Decoder& block) {
 }
 
 std::string summary_of(const Multiplier& block) {
-  return concat("exact products, ", block.normalise ? "normalised" : "not normalised",
+  const auto top_bits = [](const char* factor, const WireType& type, int ignored) {
+    return ignored > 0
+               ? concat("top ", count_text(type.width() - ignored, "bit"), " of ", factor, ", ")
+               : "";
+  };
+  return concat(block.is_truncated() ? "" : "exact products, ",
+                top_bits("x", block.x, block.x_ignored_bits),
+                top_bits("y", block.y, block.y_ignored_bits),
+                block.dropped_columns > 0
+                    ? concat("without ", count_text(block.dropped_columns, "low column"), ", ")
+                    : "",
+                block.normalise ? "normalised" : "not normalised",
                 block.infinite_from ? concat(", infinite from 2^", *block.infinite_from) : "",
                 block.zero_below ? concat(", zero below 2^", *block.zero_below) : "");
 }
 
 std::string summary_of(const Aligner& block) {
-  if (block.fixed_point)
+  const auto is_exact = [&](const AlignerLane& lane) {
+    return lane.kept_bits >= lane.input.frac_bits - lane.input.min_exponent && !lane.drop_beyond;
+  };
+  if (block.fixed_point && !block.ones_complement && std::ranges::all_of(block.lanes, is_exact)) {
     return concat("fixed point with ", block.frac_bits, " fraction bits, exact");
+  }
   std::vector<std::string> windows;
+  std::vector<std::string> offsets;
   std::string drop;
   for (const AlignerLane& lane : block.lanes) {
     const std::string window = concat(lane.kept_bits);
     if (windows.empty() || windows.back() != window) windows.push_back(window);
+    if (offsets.empty() || offsets.back() != concat(lane.offset))
+      offsets.push_back(concat(lane.offset));
     if (lane.drop_beyond) drop = concat(", dropped beyond a shift of ", *lane.drop_beyond);
   }
-  return concat("keeps ", join(windows, " and "), " fraction bits, ",
-                block.rounding == Rounding::kToOdd ? "the last one sticky"
-                                                   : "rounds " + rounding_words(block.rounding),
-                block.floor ? concat(", floor ", *block.floor) : "", drop);
+  return concat(
+      block.fixed_point ? "fixed point with " : "keeps ", join(windows, " and "),
+      " fraction bits, ",
+      block.ones_complement                ? "one's complement"
+      : block.rounding == Rounding::kToOdd ? "the last one sticky"
+                                           : "rounds " + rounding_words(block.rounding),
+      block.floor ? concat(", floor ", *block.floor) : "",
+      offsets == std::vector<std::string>{"0"} ? "" : ", offsets " + join(offsets, " and "), drop);
 }
 
 std::string summary_of(const Adder& block) {
-  return concat(count_text(block.terms, "term"), ", ", block.sum_bits(), " bits with the sign, ",
-                block.wraps() ? "wraps" : "exact");
+  return concat(count_text(block.terms, "term"), block.from_zero ? " and +0, " : ", ",
+                block.sum_bits(), " bits with the sign, ", block.wraps() ? "wraps" : "exact");
 }
 
 std::string summary_of(const Rounder& block) {
-  return concat(rounding_words(block.mode), ", ", count_text(block.grid.frac_bits, "fraction bit"),
-                block.flush ? ", subnormals flushed" : "");
+  return concat(
+      rounding_words(block.mode), ", ", count_text(block.grid.frac_bits, "fraction bit"),
+      !block.rounds_to_subnormals()
+          ? concat(", flushed if tiny ", name_in(kTininessNames, block.tininess), " rounding")
+      : block.flush ? ", subnormals flushed"
+                    : "");
 }
 
 std::string summary_of(const RunningSum& block) {

@@ -13,16 +13,17 @@ namespace {
 // Each node's output runs down a track of its own until its last reader.
 class Tracks {
  public:
-  explicit Tracks(const Netlist& netlist) : netlist_(netlist), last_reader_(netlist.nodes.size()) {
+  explicit Tracks(const Netlist& netlist) : last_reader_(netlist.nodes.size()) {
     for (std::size_t n = 0; n < netlist.nodes.size(); ++n) {
       for (const Tap tap : netlist.nodes[n].inputs) last_reader_[tap.node] = static_cast<int>(n);
     }
+    last_reader_[netlist.result.node] = static_cast<int>(netlist.nodes.size());
   }
 
-  // For each node in turn.
-  std::string line_of(int node) {
+  // For each node in turn, and then for the encoder.
+  std::string line_of(int node, const std::vector<Tap>& inputs) {
     std::set<int> sources;
-    for (const Tap tap : netlist_.nodes[node].inputs) sources.insert(tap.node);
+    for (const Tap tap : inputs) sources.insert(tap.node);
     std::string line(2 * tracks_.size() + 1, ' ');
     std::vector<std::size_t> joints;
     std::optional<std::size_t> own;
@@ -48,7 +49,6 @@ class Tracks {
  private:
   static constexpr int kFree = -1;
 
-  const Netlist& netlist_;
   std::vector<int> last_reader_;
   std::vector<int> tracks_;
 };
@@ -72,15 +72,21 @@ std::string diagram_text(const Netlist& netlist) {
   Tracks tracks(netlist);
   std::vector<TextRow> rows;
   for (const Node& node : netlist.nodes) {
-    rows.push_back({tracks.line_of(static_cast<int>(rows.size())), node.name, block_summary(node)});
+    std::string summary = block_summary(node);
+    if (std::holds_alternative<RunningSum>(node.block)) {
+      summary +=
+          concat("; it is ", tap_name(netlist, netlist.carried.value()), " of the block before");
+    }
+    rows.push_back(
+        {tracks.line_of(static_cast<int>(rows.size()), node.inputs), node.name, summary});
   }
-  // The last node has the result, and the encoder goes on in its track.
-  std::string last = rows.back().front();
-  std::ranges::replace_if(
-      last, [](char c) { return c != 'o'; }, ' ');
+  const std::string last = tracks.line_of(static_cast<int>(rows.size()), {netlist.result});
+  const std::size_t rules = netlist.encoder.nan_rules.size();
   const Format& format = netlist.encoder.format;
   const char* range = netlist.encoder.saturate ? ", clamped" : ", wrapped";
-  rows.push_back({last, "encode", concat(format.name, format.is_integer() ? range : "")});
+  rows.push_back({last, "encode",
+                  concat(format.name, format.is_integer() ? range : "",
+                         rules > 0 ? concat(", ", count_text(rules, "rule"), " for NaN") : "")});
   return columns_text({}, rows, "l");
 }
 

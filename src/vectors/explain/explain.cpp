@@ -28,7 +28,7 @@ std::size_t worst_block(const std::vector<BlockOutcome>& blocks) {
 }
 
 std::string chain_text(const Format& acc, const std::vector<BlockOutcome>& blocks,
-                       std::optional<std::size_t> shown) {
+                       std::optional<std::size_t> shown, bool has_running_sum) {
   std::vector<TextRow> rows;
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     if (shown && i != *shown && i >= kChainEnds && i + kChainEnds < blocks.size()) {
@@ -40,7 +40,9 @@ std::string chain_text(const Format& acc, const std::vector<BlockOutcome>& block
                     Real(acc, block.d).text(10), block.error.is_finite() ? block.error.text(4) : "",
                     i == shown ? "shown above; --block chooses another, or all" : ""});
   }
-  return "\nchain: each block's d is the next one's c\n" +
+  return (has_running_sum
+              ? "\nchain: the running sum stays, and only an instruction's last d is kept\n"
+              : "\nchain: each block's d is the next one's c\n") +
          columns_text({"block", "k", "code", "d", "error"}, rows, "rrrrrl");
 }
 
@@ -63,6 +65,7 @@ std::string error_text(const Format& acc, const Outcome& outcome) {
   const auto blame = [&](const Real& part, const char* cause) {
     if (!part.is_zero()) parts.push_back(concat(part.text(6), " from ", cause));
   };
+  blame(outcome.truncation_error, "truncated products");
   blame(outcome.alignment_error, "alignment");
   blame(outcome.rounding_error, "rounding");
   blame(outcome.other_error, acc.is_integer() ? "wrapping or clamping" : "flushing or wrapping");
@@ -124,7 +127,8 @@ std::string explain_text(const NamedUnit& named, const Dot& dot, const ExplainOp
           text += concat("\n== block ", span.index, ": k = ", products_range(span), " ==\n");
         text += steps_text({span, netlist, inputs});
       });
-  if (blocks > 1) text += chain_text(unit.acc, outcome.blocks, shown);
+  if (blocks > 1)
+    text += chain_text(unit.acc, outcome.blocks, shown, expand(unit).carried.has_value());
   return text + result_text(unit.acc, outcome, options.expected);
 }
 

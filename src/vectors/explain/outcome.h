@@ -18,13 +18,14 @@ struct Outcome {
   Code d = 0;
   Real exact;
   Real error;  // d - exact
-  // Three parts that add up to a finite error. The last is from flushing and wrapping.
+  // With truncation_error, these add up to a finite error. The last is from flushing and wrapping.
   Real alignment_error;
   Real rounding_error;
   Real other_error;
   std::vector<BlockOutcome> blocks;
   // By k: what enters the first adder, for the products that do not reach it whole.
   std::map<std::size_t, Real> changed_products;
+  Real truncation_error;  // of multipliers that lack partial products
 };
 
 Outcome outcome_of(const Unit& unit, const Dot& dot);

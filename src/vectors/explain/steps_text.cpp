@@ -21,9 +21,12 @@ OperandText factor_text(const BlockTrace& trace, Tap tap) {
           trace.value(tap).text()};
 }
 
-std::string product_remark(const Real& x, const Real& y, const Real& product) {
+std::string product_remark(const Multiplier& block, const Real& x, const Real& y,
+                           const Real& product) {
   if (product.is_nan() && !x.is_nan() && !y.is_nan()) return "0 times infinity";
   if (product == x * y) return "";
+  if (block.is_truncated() && product.is_finite())
+    return "truncated by " + (x * y - product).abs().text(4);
   return product.is_finite() ? "flushed to zero" : "overflow";
 }
 
@@ -43,6 +46,25 @@ std::string factor_heading(const Netlist& netlist, const Node& node, std::size_t
   return concat(netlist.nodes[first].name, first == last ? "" : "...");
 }
 
+// Which of the encoder's rules, if it has any, gives a NaN its code.
+std::string nan_rule_text(const BlockTrace& trace) {
+  const Netlist& netlist = trace.netlist;
+  if (netlist.encoder.nan_rules.empty() || trace.term(netlist.result).kind != Kind::kNan) return "";
+  const auto watched = [&](std::size_t i) -> const Term<Wide>& {
+    return trace.term(netlist.watched[i]);
+  };
+  const Code code = choose_nan(netlist.encoder, watched, trace.inputs[Port::kC].front());
+  Encoder numbering = netlist.encoder;
+  numbering.nan = 0;
+  Code number = 0;
+  for (NanRule& rule : numbering.nan_rules) rule = {rule.terms, rule.as_sum, ++number};
+  number = choose_nan(numbering, watched, 0);
+  return concat(
+      "\nencode: the NaN is ", to_hex(code, netlist.encoder.format.bits()),
+      number == 0 ? ", since no rule applies" : concat(", by rule ", number),
+      number > 0 && netlist.encoder.nan_rules[number - 1].passes_c ? ", with c's payload\n" : "\n");
+}
+
 }  // namespace
 
 OperandText operand_text(const BlockTrace& trace, Tap tap) {
@@ -52,7 +74,7 @@ OperandText operand_text(const BlockTrace& trace, Tap tap) {
   const auto given = decode(format, code);
   std::vector<std::string> remarks;
   if (low_bits(code, format.padding_bits) != 0) remarks.emplace_back("cut to " + format.name);
-  if (given.has_exponent && given.significand >> format.frac_bits == 0) {
+  if (!format.is_integer() && given.has_exponent && given.significand >> format.frac_bits == 0) {
     remarks.emplace_back(decoder.flush ? "subnormal and flushed" : "subnormal");
   }
   return {to_hex(code, format.bits()), trace.value(tap).text(),
@@ -105,8 +127,9 @@ std::string products_text(const BlockTrace& trace, int node) {
     const std::string exponent =
         concat(x_exponent, y_exponent < 0 ? " - " : " + ", std::abs(y_exponent),
                x_exponent + y_exponent == term.exponent ? " =" : " ->");
-    std::vector<std::string> remarks{left.remark, right.remark,
-                                     product_remark(trace.value(x), trace.value(y), product)};
+    std::vector<std::string> remarks{
+        left.remark, right.remark,
+        product_remark(std::get<Multiplier>(array.block), trace.value(x), trace.value(y), product)};
     std::erase(remarks, "");
     const bool shows_exponent =
         term.has_exponent && array.type.min_exponent < array.type.max_exponent;
@@ -160,18 +183,21 @@ std::string steps_text(const BlockTrace& trace) {
       text += products_text(trace, n);
     } else if (std::holds_alternative<Rounder>(block)) {
       text += rounded_lanes_text(trace, n);
-    } else {
-      // An aligner's adder is the next node.
-      const int aligner = n++;
+    } else if (std::holds_alternative<RunningSum>(block)) {
+      text += concat("\n", nodes[n].name, ": ",
+                     trace.inputs.running ? "from the block before, " : "starts at ",
+                     trace.value({n, 0}).text(17), "\n");
+    } else if (std::holds_alternative<Adder>(block)) {
+      const int adder = n;
       std::vector<int> rounders;
       while (n + 1 < count && std::holds_alternative<Rounder>(nodes[n + 1].block) &&
              nodes[n + 1].inputs == std::vector<Tap>{{n, 0}}) {
         rounders.push_back(++n);
       }
-      text += sum_text(trace, aligner, rounders);
+      text += sum_text(trace, adder, rounders);
     }
   }
-  return text;
+  return text + nan_rule_text(trace);
 }
 
 }  // namespace mmalab

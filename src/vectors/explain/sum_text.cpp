@@ -9,20 +9,21 @@ namespace {
 
 class SumText {
  public:
-  SumText(const BlockTrace& trace, int aligner, const std::vector<int>& rounders)
+  SumText(const BlockTrace& trace, int adder, const std::vector<int>& rounders)
       : trace_(trace),
         nodes_(trace.netlist.nodes),
-        aligner_(aligner),
-        block_(std::get<Aligner>(nodes_[aligner].block)),
-        common_(trace.term({aligner, 0}).exponent),
+        aligned_(nodes_[adder].inputs),
+        aligner_(aligned_.front().node),
+        block_(std::get<Aligner>(nodes_[aligner_].block)),
+        common_(trace.term(aligned_.front()).exponent),
         steps_(rounders) {
-    steps_.insert(steps_.begin(), aligner + 1);
+    steps_.insert(steps_.begin(), adder);
   }
 
   std::string text() {
     if (!trace_.term({steps_.front(), 0}).is_finite()) return special_text();
     if (!trace_.term({aligner_, 0}).has_exponent) return one_line("every term is zero");
-    for (int lane = 0; lane < nodes_[aligner_].lanes; ++lane) add_term(lane);
+    for (const Tap tap : aligned_) add_term(tap.lane);
     const std::size_t terms = rows_.size();
     for (std::size_t i = 0; i < steps_.size(); ++i) add_step(i);
 
@@ -47,9 +48,12 @@ class SumText {
 
   std::string heading() const {
     const Node& node = nodes_[aligner_];
-    const bool at_floor = std::none_of(node.inputs.begin(), node.inputs.end(), [&](Tap tap) {
-      return trace_.term(tap).has_exponent && trace_.term(tap).exponent == common_;
-    });
+    bool at_floor = true;
+    for (int lane = 0; lane < node.lanes; ++lane) {
+      const Term<Wide>& term = trace_.term(node.inputs[lane]);
+      if (term.has_exponent && term.exponent + block_.lanes[lane].offset == common_)
+        at_floor = false;
+    }
     const std::string where = concat("E = ", common_, at_floor ? ", the floor; " : "; ");
     return concat(node.name, ": ", block_.fixed_point ? "" : where, block_summary(node), "\n");
   }
@@ -67,13 +71,19 @@ class SumText {
   void add_term(int lane) {
     const Tap input = nodes_[aligner_].inputs[lane];
     const Term<Wide>& term = trace_.term(input);
-    if (!term.has_exponent) return;
-    const AlignerLane& window = block_.lanes[lane];
     const Tap output{aligner_, lane};
+    if (!term.has_exponent) {
+      if (trace_.term(output).is_zero()) return;
+      return add_row(input, std::nullopt, "", trace_.change(output),
+                     concat(term.negative ? "-0" : "+0", ", inverted"));
+    }
+    const AlignerLane& window = block_.lanes[lane];
     const bool dropped = is_dropped(window, term.exponent, common_);
     std::string remark = dropped ? "dropped whole" : term.is_zero() ? "zero, with an exponent" : "";
     if (trace_.value(input).abs() < trace_.value(output).abs()) {
-      remark = block_.rounding == Rounding::kToOdd ? "sets sticky" : "rounds away from 0";
+      remark = block_.ones_complement                ? "inverted"
+               : block_.rounding == Rounding::kToOdd ? "sets sticky"
+                                                     : "rounds away from 0";
     }
     add_row(input, dropped ? std::nullopt : std::optional(common_ - window.kept_bits),
             block_.fixed_point ? "" : concat(common_ - term.exponent), trace_.change(output),
@@ -134,7 +144,8 @@ class SumText {
 
   std::string special_text() const {
     std::vector<std::string> causes;
-    for (const Tap tap : nodes_[aligner_].inputs) {
+    for (const Tap lane : aligned_) {
+      const Tap tap = nodes_[aligner_].inputs[lane.lane];
       if (trace_.term(tap).is_finite()) continue;
       causes.push_back(concat(tap_name(trace_.netlist, tap), " is ", trace_.value(tap).text()));
     }
@@ -143,6 +154,7 @@ class SumText {
 
   const BlockTrace& trace_;
   const std::vector<Node>& nodes_;
+  const std::vector<Tap>& aligned_;
   int aligner_;
   const Aligner& block_;
   int common_;
@@ -153,8 +165,8 @@ class SumText {
 
 }  // namespace
 
-std::string sum_text(const BlockTrace& trace, int aligner, const std::vector<int>& rounders) {
-  return SumText(trace, aligner, rounders).text();
+std::string sum_text(const BlockTrace& trace, int adder, const std::vector<int>& rounders) {
+  return SumText(trace, adder, rounders).text();
 }
 
 }  // namespace mmalab

@@ -28,13 +28,13 @@ Code draw_nan(const Format& format, bool negative, RandomStream& random) {
 }  // namespace
 
 ExponentRange normal_range(const Format& format) {
-  if (format.is_integer()) return {0, format.integer_bits - 1};
+  if (format.is_integer()) return {-format.frac_bits, format.integer_bits - 1 - format.frac_bits};
   return {format.min_exponent(), format.max_exponent()};
 }
 
 ExponentRange finite_range(const Format& format) {
   ExponentRange range = normal_range(format);
-  if (format.has_zero) range.low -= format.frac_bits;
+  if (format.has_zero && !format.is_integer()) range.low -= format.frac_bits;
   return range;
 }
 

@@ -11,6 +11,12 @@ ExponentRange unscaled_range(const Unit& unit) {
   return finite_range(unit.a) + finite_range(unit.b);
 }
 
+// Of a product's scales together.
+ExponentRange scales_range(const BlockScale& scale) {
+  const ExponentRange one = finite_range(scale.format);
+  return scale.operands == Scaled::kBoth ? one + one : one;
+}
+
 // The exponents of x that leave one in y's range to make up `exponent`.
 ExponentRange first_factor_range(ExponentRange x, ExponentRange y, int exponent) {
   return x & ExponentRange{exponent - y.high, exponent - y.low};
@@ -20,8 +26,7 @@ ExponentRange first_factor_range(ExponentRange x, ExponentRange y, int exponent)
 
 ExponentRange product_range(const Unit& unit) {
   if (!unit.scale) return unscaled_range(unit);
-  const ExponentRange scale = finite_range(unit.scale->format);
-  return unscaled_range(unit) + scale + scale;
+  return unscaled_range(unit) + scales_range(*unit.scale);
 }
 
 DotBuilder::DotBuilder(const Unit& unit, int depth, RandomStream& random)
@@ -31,9 +36,15 @@ DotBuilder::DotBuilder(const Unit& unit, int depth, RandomStream& random)
   confine(0, depth);
   if (!unit.scale) return;
   const int scales = (depth - 1) / unit.scale->lanes + 1;
-  dot_.scale_a.assign(scales, code_near(unit.scale->format, false, 0));
-  dot_.scale_b = dot_.scale_a;
+  for (auto* codes : scale_lists()) codes->assign(scales, code_near(unit.scale->format, false, 0));
   scale_exponents_.resize(scales);
+}
+
+std::vector<std::vector<Code>*> DotBuilder::scale_lists() {
+  std::vector<std::vector<Code>*> lists;
+  if (unit_.scale && unit_.scale->scales_a()) lists.push_back(&dot_.scale_a);
+  if (unit_.scale && unit_.scale->scales_b()) lists.push_back(&dot_.scale_b);
+  return lists;
 }
 
 void DotBuilder::confine(int first, int count) {
@@ -89,8 +100,7 @@ bool DotBuilder::add_cancelling_pair(const TermSpec& term) {
   if (unit_.scale) {
     const int from = *lane / unit_.scale->lanes;
     const int to = *twin / unit_.scale->lanes;
-    dot_.scale_a[to] = dot_.scale_a[from];
-    dot_.scale_b[to] = dot_.scale_b[from];
+    for (auto* codes : scale_lists()) (*codes)[to] = (*codes)[from];
     scale_exponents_[to] = scale_exponents_[from];
   }
   dot_.a[*twin] = negated_code(unit_.a, dot_.a[*lane]);
@@ -142,10 +152,14 @@ int DotBuilder::scale_exponent(int lane, const TermSpec& term, std::optional<int
   const ExponentRange own = normal_range(unit_.a) + normal_range(unit_.b);
   if (!own_exponent)
     own_exponent = random_.one_in(2) ? own.high : random_.between(own.low, own.high);
-  const int exponent =
-      (finite_range(format) + finite_range(format)).clamp(term.exponent - *own_exponent);
-  set_factors(format, format, {exponent, false, term.pattern}, dot_.scale_a[index],
-              dot_.scale_b[index]);
+  const int exponent = scales_range(*unit_.scale).clamp(term.exponent - *own_exponent);
+  if (unit_.scale->operands == Scaled::kBoth) {
+    set_factors(format, format, {exponent, false, term.pattern}, dot_.scale_a[index],
+                dot_.scale_b[index]);
+  } else {
+    (*scale_lists().front())[index] =
+        code_near(format, false, exponent, draw_fraction(format, term.pattern, random_));
+  }
   scale_exponents_[index] = exponent;
   return exponent;
 }
@@ -163,9 +177,9 @@ DotBuilder::ExactSum DotBuilder::sum_of_products() const {
     };
     times(unit_.a, dot_.a[lane]);
     times(unit_.b, dot_.b[lane]);
-    if (unit_.scale) {
-      times(unit_.scale->format, dot_.scale_a[lane / unit_.scale->lanes]);
-      times(unit_.scale->format, dot_.scale_b[lane / unit_.scale->lanes]);
+    for (const auto* codes : {&dot_.scale_a, &dot_.scale_b}) {
+      if (unit_.scale && !codes->empty())
+        times(unit_.scale->format, (*codes)[lane / unit_.scale->lanes]);
     }
     return value;
   };

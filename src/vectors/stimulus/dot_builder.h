@@ -47,6 +47,8 @@ class DotBuilder {
   void round_off_with_c(int exponent);
 
   Dot& dot() { return dot_; }
+  // Those of the dot's two lists of scales that the unit has.
+  std::vector<std::vector<Code>*> scale_lists();
 
  private:
   // magnitude * 2^low_exponent.

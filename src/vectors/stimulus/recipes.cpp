@@ -1,10 +1,19 @@
 #include "vectors/stimulus/recipes.h"
 
+#include "vectors/stimulus/landmarks.h"
+
 namespace mmalab {
 namespace {
 
 constexpr std::array kPlainPatterns{Pattern::kZeros, Pattern::kZeros,  Pattern::kZeros,
                                     Pattern::kShort, Pattern::kOneBit, Pattern::kRandom};
+
+// Vectors come one at a time, in long runs for one unit, and expanding it costs more than a vector.
+const Landmarks& landmarks_for(const Unit& unit) {
+  thread_local std::optional<std::pair<Unit, Landmarks>> latest;
+  if (!latest || latest->first != unit) latest = {unit, landmarks_of(expand(unit))};
+  return latest->second;
+}
 
 class Recipes {
  public:
@@ -12,10 +21,13 @@ class Recipes {
       : unit_(unit),
         random_(random),
         builder_(builder),
+        marks_(landmarks_for(unit)),
         products_(product_range(unit)),
         results_(finite_range(unit.acc)),
         least_normal_(normal_range(unit.acc).low),
-        result_bits_(std::min(unit.keep.value_or(64), fraction_width(unit.acc))) {}
+        result_bits_(marks_.result_bits.value_or(fraction_width(unit.acc))),
+        is_nearest_(marks_.rounds_to_nearest ? !marks_.rounds_otherwise || random.one_in(2)
+                                             : !marks_.rounds_otherwise) {}
 
   // Bell-shaped values around 1, as in a network's weights.
   void ordinary() {
@@ -98,22 +110,27 @@ class Recipes {
 
   // The same, with every term below the floor, which then decides where the window ends.
   void floor() {
-    const int level = unit_.exponent_floor && !random_.one_in(4)
-                          ? *unit_.exponent_floor
-                          : least_normal_ - random_.between(0, result_bits_ + 2);
-    const int reach = random_.one_in(4) ? window() : unit_.fraction_bits.value_or(result_bits_);
+    Landmarks::Floor aim;
+    if (!marks_.floors.empty() && !random_.one_in(4)) {
+      aim = one_of(marks_.floors);
+    } else {
+      aim.level = least_normal_ - random_.between(0, result_bits_ + 2);
+      aim.reach = marks_.first_windows.empty() ? result_bits_ : one_of(marks_.first_windows);
+    }
+    const int level = aim.level;
+    const int reach = random_.one_in(4) ? window() : aim.reach;
     // A subnormal c has the least normal exponent, which is often above the floor.
     const bool products_only = level < least_normal_ && !random_.one_in(8);
     const auto place = [&](const TermSpec& term) {
       return products_only ? builder_.add_product(term) : builder_.add(term);
     };
-    const int last_bit = least_normal_ - result_bits_;
+    const int last_bit = last_bit_at(least_normal_);
     if (random_.one_in(2)) {
       // The least result, or half of it, and the one crumb that would tip it.
       const bool negative = random_.one_in(2);
       const int crumb = level - reach - random_.between(0, 1);
-      builder_.add_far_apart({crumb, negative == is_nearest()},
-                             {std::min(last_bit - (is_nearest() ? 1 : 0), level), negative});
+      builder_.add_far_apart({crumb, negative == is_nearest_},
+                             {std::min(last_bit - (is_nearest_ ? 1 : 0), level), negative});
       return;
     }
     if (level - reach < last_bit + 2 || random_.one_in(3)) {
@@ -142,12 +159,14 @@ class Recipes {
     const int count = some_lanes();
     scatter(count, top, random_.between(0, result_bits_));
     if (const auto exponent = builder_.sum_exponent()) {
-      builder_.round_off_with_c(std::max(*exponent, least_normal_) - result_bits_ - 1);
+      builder_.round_off_with_c(last_bit_at(*exponent) - 1);
     }
   }
 
   // Subnormal operands, or products and results around the accumulator's least normal value.
   void subnormal() {
+    if (!marks_.flush_levels.empty() && random_.one_in(3))
+      return just_below(one_of(marks_.flush_levels));
     if (random_.one_in(8)) return cancel_to_last_place();
     if (random_.one_in(6)) {
       builder_.add_c(any_term(least_normal_ - random_.between(1, result_bits_ + 1)));
@@ -221,7 +240,8 @@ class Recipes {
       } else if (port == 3 || !unit_.scale) {
         dot.c = draw_special(unit_.c_format(), random_);
       } else {
-        (port == 4 ? dot.scale_a : dot.scale_b)[lane / unit_.scale->lanes] =
+        const auto lists = builder_.scale_lists();
+        (*(port == 4 ? lists.front() : lists.back()))[lane / unit_.scale->lanes] =
             draw_special(unit_.scale->format, random_);
       }
     } while (random_.one_in(2));
@@ -231,8 +251,14 @@ class Recipes {
   int within(ExponentRange range) { return random_.between(range.low, range.high); }
   int any_lane() { return random_.between(0, static_cast<int>(builder_.dot().a.size()) - 1); }
 
-  bool is_nearest() const {
-    return unit_.rounding == Rounding::kNearestEven || unit_.rounding == Rounding::kNearestAway;
+  template <typename Value>
+  Value one_of(const std::vector<Value>& values) {
+    return values.size() == 1 ? values.front() : random_.pick(values);
+  }
+
+  // The weight of the last bit of a result that has this exponent.
+  int last_bit_at(int exponent) const {
+    return unit_.acc.is_integer() ? results_.low : std::max(exponent, least_normal_) - result_bits_;
   }
 
   // A few, or all that are free.
@@ -283,15 +309,9 @@ class Recipes {
   // How far below the largest term one of the unit's steps stops keeping bits.
   int window() {
     if (random_.one_in(8)) return random_.between(1, std::max(2 * result_bits_, 40) + 8);
-    if (unit_.wiring == Wiring::kGrouped && !random_.one_in(3)) {
-      const std::array windows{unit_.merge_bits, unit_.sum_bits, unit_.c_bits,
-                               unit_.c_drop.value_or(unit_.c_bits),
-                               unit_.normalise_bits.value_or(result_bits_)};
-      return random_.pick(windows);
-    }
-    const bool has_window = unit_.wiring != Wiring::kExact && unit_.wiring != Wiring::kPairwise &&
-                            unit_.wiring != Wiring::kInteger && unit_.fraction_bits;
-    return has_window && !random_.one_in(8) ? unit_.fraction_bits.value_or(0) : result_bits_ + 1;
+    if (!marks_.later_windows.empty() && !random_.one_in(3)) return one_of(marks_.later_windows);
+    const bool has_window = !marks_.first_windows.empty();
+    return has_window && !random_.one_in(8) ? one_of(marks_.first_windows) : result_bits_ + 1;
   }
 
   void scatter(int count, int top, int spread) {
@@ -306,11 +326,20 @@ class Recipes {
   // A value that the accumulator holds, and often half of its last place too.
   void boundary(int exponent) {
     builder_.add(plain_term(exponent));
-    const int half = std::max(exponent, least_normal_) - result_bits_ - 1;
-    if (is_nearest() != random_.one_in(4) && half < exponent) {
+    const int half = last_bit_at(exponent) - 1;
+    if (is_nearest_ != random_.one_in(4) && half < exponent) {
       const int offset = random_.one_in(4) ? -1 : 0;  // for a sum just under a power of two
       builder_.add({half + offset, random_.one_in(2)});
     }
+  }
+
+  // A power of two, less about a last place of the binade below: the tests of tininess differ here.
+  void just_below(int exponent) {
+    const bool negative = random_.one_in(2);
+    builder_.add({exponent, negative});
+    TermSpec crumb = plain_term(exponent - result_bits_ - random_.between(0, 3));
+    crumb.negative = !negative;
+    builder_.add_product(crumb);
   }
 
   // A small product and a c just short of its negative: a subnormal sum of normal terms.
@@ -337,10 +366,12 @@ class Recipes {
   const Unit& unit_;
   RandomStream& random_;
   DotBuilder& builder_;
+  const Landmarks& marks_;
   ExponentRange products_;
   ExponentRange results_;
   int least_normal_;
   int result_bits_;
+  bool is_nearest_;  // whether to aim at ties, or at values that the result can hold
 };
 
 }  // namespace
