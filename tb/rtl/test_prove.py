@@ -12,7 +12,7 @@ BUGS = {
     "maximum": ("align", "mma_max_exponent.sv", "[Left].key > g", "[Left].key - 1'b1 > g"),
     "tree": ("add", "mma_adder_tree.sv", "+1].sum;", "+1].sum + Bits'(n == Addends + 1);"),
     "rounder": ("round", "mma_round.sv", "shifted[GuardIndex-1:0]", "shifted[GuardIndex-2:0]"),
-    "array": ("multiply", "mma_multiplier_array.sv", "int row = 0", "int row = 1"),
+    "array": ("multiply", "mma_multiplier_array.sv", "row = YIgnored", "row = YIgnored + 1"),
 }
 
 
@@ -26,13 +26,16 @@ def results(proof):
     return [claim["result"] for claim in proof["claims"]]
 
 
-@pytest.mark.parametrize("arch", ["h100", "mi300x"])
+@pytest.mark.parametrize("arch", ["h100", "mi300x", "rdna3", "rdna4"])
 def test_every_block_of_fp16_closes(report, arch):
     proof = report("prove", *unit(arch, "fp16", "fp32"))
     assert proof["closed"]
     assert [claim["cases"] for claim in proof["claims"] if claim["result"] != "proved"] == [1 << 22]
     blocks = {claim["block"].split("_")[0] for claim in proof["claims"]}
-    assert blocks >= {"decode", "multiply", "align", "add", "round", "encode"}
+    assert blocks >= {"decode", "align", "add", "round", "encode"} and blocks & {
+        "multiply",
+        "product",
+    }
 
 
 @pytest.mark.long
@@ -43,6 +46,38 @@ def test_every_block_of_fp16_closes(report, arch):
 )
 def test_every_wiring_closes(report, words):
     assert report("prove", *words, "--timeout", 900)["closed"]
+
+
+# Each with a design that uses the capability, and the block whose claim must fail.
+GRAPH_BUGS = {
+    "offset": ("rdna3", "align_total", "mma_offset_exponent.sv", "+ ExpBits'(Offset)", ""),
+    "complement": (
+        "rdna3",
+        "align_total",
+        "mma_align_complement.sv",
+        "negative != r",
+        "negative && !r",
+    ),
+    "tininess": (
+        "rdna3",
+        "round_total",
+        "mma_round.sv",
+        "? leading : rounded_exponent",
+        "? leading : leading",
+    ),
+    "nan": ("rdna3", "encode", "mma_nan_rule.sv", "& ~negatives", ""),
+    "running": ("kulisch", "register", "mma_running_sum.sv", "= resume_i ?", "= !resume_i ?"),
+    "columns": ("truncated-multiplier", "product", "mma_multiplier_array.sv", " & Columns", ""),
+}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("bug", GRAPH_BUGS)
+def test_proof_catches_a_bug_in_what_only_graphs_use(report, edited_blocks, bug):
+    arch, block, *edit = GRAPH_BUGS[bug]
+    words = ("prove", "--arch", arch, "--only", block, "--timeout", 20)
+    assert report(*words)["closed"]
+    assert "failed" in results(report(*words, "--blocks", edited_blocks(*edit), status=1))
 
 
 @pytest.mark.parametrize("bug", BUGS)

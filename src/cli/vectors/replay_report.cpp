@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/json_output.h"
 #include "model/blocks/value.h"
+#include "model/netlist/netlist.h"
 
 namespace mmalab {
 namespace {
