@@ -128,7 +128,7 @@ module mma_round #(
   logic vanishes, above_largest, overflows, mode_clamps, leaves_range;
 
   assign vanishes = !HasSubnormals &&
-      32'(Tininess == mma_pkg::BeforeRounding ? leading : rounded_exponent) < MinExponent;
+      (Tininess == mma_pkg::BeforeRounding ? 32'(leading) : 32'(rounded_exponent)) < MinExponent;
   // Only where the top binade is not full, as in E4M3.
   assign above_largest = !(&Largest) && $signed({1'b0, rounded}) > $signed({1'b0, Largest});
   assign overflows = rounded != '0 && !vanishes &&

@@ -1,4 +1,4 @@
-"""The example graphs and RDNA on hard vectors, against exact arithmetic written from their rules."""
+"""The example graphs and RDNA on hard vectors, against exact arithmetic from their rules."""
 
 from fractions import Fraction
 from math import inf, isfinite

@@ -51,7 +51,7 @@ def test_explain_shows_the_complement_the_running_sum_and_the_nan_rule(run):
 def test_generated_vectors_catch_each_step_of_a_graph(run):
     stimulus = run("gen", "--arch", "rdna4", "--in", "bf16", "--count", 2000).stdout
     text = run("coverage", "-", "--search", 2000, stdin=stimulus).stdout
-    for setting in ("half.fraction_bits=25", "total.offset=0,-3", "total.drop_beyond=none,25"):
+    for setting in ("half.fraction_bits=23", "total.offset=0,-3", "total.drop_beyond=none,25"):
         assert [line for line in text.splitlines() if setting in line and "caught" in line], text
 
 
@@ -61,7 +61,7 @@ def test_diff_takes_a_changed_block(run):
 
 def test_convert_rounds_into_fixed_point(run):
     results = json.loads(run("convert", "0.3", "-2", "2", "--to", "mxint8", "--json").stdout)
-    assert [(one["code"], one["value"]) for one in results["results"]] == [
+    assert [(one["code"], one["value"]) for one in results["values"]] == [
         ("13", "0.296875"),
         ("80", "-2"),
         ("7f", "1.984375"),

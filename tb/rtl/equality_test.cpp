@@ -56,10 +56,8 @@ TEST_P(RandomDesign, EqualsRefAndSystemC) {
   expect_every_wire_equals_systemc(unit, 2'000);
 }
 
-INSTANTIATE_TEST_SUITE_P(EachWiring, RandomDesign,
-                         testing::Range<std::uint64_t>(0, kKnobWirings));
-INSTANTIATE_TEST_SUITE_P(Long, RandomDesign,
-                         testing::Range<std::uint64_t>(kKnobWirings, 140));
+INSTANTIATE_TEST_SUITE_P(EachWiring, RandomDesign, testing::Range<std::uint64_t>(0, kKnobWirings));
+INSTANTIATE_TEST_SUITE_P(Long, RandomDesign, testing::Range<std::uint64_t>(kKnobWirings, 140));
 
 using RandomGraph = WithVerilator<std::uint64_t>;
 

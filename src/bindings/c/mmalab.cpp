@@ -79,8 +79,10 @@ int mmalab_dot_scaled(mmalab_unit* unit, int k, const uint64_t* a, const uint64_
     dot.position = position;
     if (knobs.scale) {
       const int scales = (k - 1) / knobs.scale->lanes + 1;
-      if (knobs.scale->scales_a()) dot.scale_a = checked_codes("scale_a", scale_a, scales, knobs.scale->format);
-      if (knobs.scale->scales_b()) dot.scale_b = checked_codes("scale_b", scale_b, scales, knobs.scale->format);
+      if (knobs.scale->scales_a())
+        dot.scale_a = checked_codes("scale_a", scale_a, scales, knobs.scale->format);
+      if (knobs.scale->scales_b())
+        dot.scale_b = checked_codes("scale_b", scale_b, scales, knobs.scale->format);
     }
     *d = unit->engine->evaluate_one(dot);
     return 0;

@@ -22,7 +22,9 @@ Code least_positive_code(const Format& format) {
 
 std::string fields_text(const Format& format) {
   if (format.is_integer()) {
-    return concat(format.is_signed ? "two's complement" : "unsigned", format.frac_bits > 0 ? " with " + count_text(format.frac_bits, "fraction bit") : "");
+    return concat(
+        format.is_signed ? "two's complement" : "unsigned",
+        format.frac_bits > 0 ? " with " + count_text(format.frac_bits, "fraction bit") : "");
   }
   return concat(format.is_signed ? 1 : 0, "/", format.exp_bits, "/", format.frac_bits);
 }
@@ -104,7 +106,8 @@ std::string format_properties_text(const Format& format) {
       {"sign/exponent/fraction",
        concat(fields_text(format), format.padding_bits > 0
                                        ? concat(", then ", format.padding_bits, " bits ignored")
-                                       : format.unused_bits > 0 ? ", under a bit that is ignored" : "")},
+                                   : format.unused_bits > 0 ? ", under a bit that is ignored"
+                                                            : "")},
       {"precision", count_text(format.precision(), "bit")},
       {"bias", concat(format.bias)},
       {"normal exponents", concat(format.min_exponent(), " to ", format.max_exponent())},

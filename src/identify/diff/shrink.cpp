@@ -9,7 +9,8 @@ namespace {
 
 // The fraction and the padding, or all of an integer.
 Code detail_of(const Format& format, Code code) {
-  return low_bits(code, format.is_integer() ? format.bits() : format.frac_bits + format.padding_bits);
+  return low_bits(code,
+                  format.is_integer() ? format.bits() : format.frac_bits + format.padding_bits);
 }
 
 class SmallerDots {

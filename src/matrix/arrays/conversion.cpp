@@ -147,8 +147,7 @@ bool holds_exactly(const Format& format, const Array& array) {
 Array as_numpy_values(const Array& array) {
   if (!array.format || numpy_kind(*array.format)) return array;
   const bool is_whole = array.format->is_integer() && array.format->frac_bits == 0;
-  const auto choices =
-      is_whole ? std::array{"int32", "int64"} : std::array{"fp32", "fp64"};
+  const auto choices = is_whole ? std::array{"int32", "int64"} : std::array{"fp32", "fp64"};
   for (const char* name : choices) {
     const Format wide = format_named(name);
     if (holds_values_of(wide, *array.format)) return convert_array(array, wide).array;

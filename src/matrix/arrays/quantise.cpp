@@ -83,8 +83,9 @@ class ScaleChooser {
       const Code relative = nearest(quotient_of(ideal, number_of(fp32_, factor)), fp32_);
       return nearest(number_of(fp32_, relative), scale_);
     }
-    const int wanted =
-        peak.is_zero() ? scale_.min_exponent() : peak.leading_exponent(0) - largest_of(element_).leading_exponent(0);
+    const int wanted = peak.is_zero()
+                           ? scale_.min_exponent()
+                           : peak.leading_exponent(0) - largest_of(element_).leading_exponent(0);
     return nearest({Kind::kFinite, false, true, std::max(wanted, scale_.min_exponent()), 1},
                    scale_);
   }
@@ -138,8 +139,10 @@ Quantised quantise(const Array& source, const Format& element, const BlockScale&
   if (!source.format)
     throw Error(source.name, ": raw codes cannot be quantised; give their scales");
   if (source.shape.empty()) throw Error(source.name, ": a scalar has no blocks");
-  if (scale.format.is_integer() || scale.format.precision() > 16 || (element.is_integer() ? element.bits() : element.precision()) > 16) {
-    throw Error("quantisation takes floating-point scales, and formats with at most 16 bits of precision");
+  if (scale.format.is_integer() || scale.format.precision() > 16 ||
+      (element.is_integer() ? element.bits() : element.precision()) > 16) {
+    throw Error(
+        "quantisation takes floating-point scales, and formats with at most 16 bits of precision");
   }
   const Format& from = *source.format;
   const bool must_be_exact = std::exchange(rule.must_be_exact, false);

@@ -134,7 +134,8 @@ Matrix multiword_gemm(const Matrix& a, const Matrix& b, const Multiword& method,
                       heartbeat_of(options));
   if (unit.scale) {
     if (unit.scale->scales_a()) problem.scale_a = scales_of_one(*unit.scale, a.rows(), a.cols());
-    if (unit.scale->scales_b()) problem.scale_b = scales_of_one(*unit.scale, b.cols(), a.cols()).transposed();
+    if (unit.scale->scales_b())
+      problem.scale_b = scales_of_one(*unit.scale, b.cols(), a.cols()).transposed();
   }
 
   std::vector<double> sums(d.rows() * d.cols());

@@ -23,7 +23,8 @@ void require_int8_unit(const Unit& unit) {
     }
   }
   if (unit.acc.is_integer() && unit.acc.frac_bits > 0) {
-    throw Error("Ozaki Scheme II needs an integer accumulator, and ", unit.acc.name, " is in fixed point");
+    throw Error("Ozaki Scheme II needs an integer accumulator, and ", unit.acc.name,
+                " is in fixed point");
   }
 }
 

@@ -93,11 +93,15 @@ void GemmPlan::check_shapes() const {
     const bool for_a = unit.scale->scales_a();
     const bool for_b = unit.scale->scales_b();
     if (problem.scale_a.has_value() != for_a || problem.scale_b.has_value() != for_b) {
-      throw Error("the unit needs block scales for ", !for_b ? "A alone" : !for_a ? "B alone" : "A and for B");
+      throw Error("the unit needs block scales for ", !for_b   ? "A alone"
+                                                      : !for_a ? "B alone"
+                                                               : "A and for B");
     }
     const std::size_t scales = runs_in(depth, unit.scale->lanes);
-    if (problem.scale_a) require_matrix("scale_a", *problem.scale_a, rows, scales, unit.scale->format);
-    if (problem.scale_b) require_matrix("scale_b", *problem.scale_b, scales, cols, unit.scale->format);
+    if (problem.scale_a)
+      require_matrix("scale_a", *problem.scale_a, rows, scales, unit.scale->format);
+    if (problem.scale_b)
+      require_matrix("scale_b", *problem.scale_b, scales, cols, unit.scale->format);
   } else if (problem.scale_a || problem.scale_b) {
     throw Error("block scales were given, and the unit has none");
   }
