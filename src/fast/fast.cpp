@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "fast/chain_runner.h"
-#include "model/engine/ref.h"
 
 namespace mmalab {
 namespace {
@@ -65,14 +64,15 @@ class FastEngine : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> make_fast_engine(const Unit& unit) {
-  if (unit.wiring == Wiring::kGraph || unit.tininess != Tininess::kOnGrid) {
-    return make_ref_engine(unit);
-  }
   return std::make_unique<FastEngine>(unit);
 }
 
 std::optional<std::string> fast_fallback_reason(const Unit& unit) {
   const UnitPlan plan(unit);
+  if (plan.runs_on_ref) {
+    return plan.blocks.front().netlist.carried ? "a running sum stays between its blocks"
+                                               : "its rules for NaNs can give codes that are none";
+  }
   if (plan.ieee || std::ranges::all_of(plan.blocks, &BlockPlan::fits_words)) return std::nullopt;
   const int widest =
       std::max(plan.blocks.front().netlist.widest_wire(), plan.blocks.back().netlist.widest_wire());

@@ -16,6 +16,8 @@ struct TierCounts {
   std::uint64_t doubles = 0;
   std::uint64_t words = 0;
   std::uint64_t ref = 0;
+
+  bool operator==(const TierCounts&) const = default;
 };
 
 using Columns = std::bitset<kTileCols>;
@@ -44,6 +46,7 @@ class TileRunner {
   void run(const TileJob& job);
 
   const TierCounts& counts() const { return counts_; }
+  void count_on_ref(std::uint64_t blocks) { counts_.ref += blocks; }
 
  private:
   void run_on_doubles(const TileJob& job);

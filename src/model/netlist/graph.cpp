@@ -16,9 +16,10 @@ void require_block_name(const std::string& name) {
     throw Error(quoted_text(name), " is not a block's name: use a letter, and then up to ",
                 kLongestName - 1, " letters, digits and '_'");
   }
-  const std::string ended = name + "$";
-  for (const char* piece : {"_lane", "_max_exponent", "_t$", "_i$", "_o$", "__"}) {
-    if (ended.find(piece) == std::string::npos) continue;
+  const std::string marked = concat("^", name, "$");
+  for (std::string_view piece : {"^u_", "_lane", "_max_exponent", "_t$", "_i$", "_o$", "__"}) {
+    if (marked.find(piece) == std::string::npos) continue;
+    if (piece.starts_with('^')) piece.remove_prefix(1);
     throw Error("the name ", name, " is not free, since signals are named with ",
                 split(piece, '$').front());
   }
@@ -30,9 +31,10 @@ std::vector<Format> own_formats(const Graph& graph, std::span<const Format> cust
   std::vector<Format> named;
   for (const GraphBlock& block : graph.blocks) {
     const std::string* name = block.find("to");
-    if (name == nullptr || *name == "acc" || find_format(*name)) continue;
+    if (name == nullptr || *name == "acc" || is_reserved_format_name(*name)) continue;
     const Format format = format_named(*name, known);
-    if (std::ranges::count(named, format) == 0) named.push_back(format);
+    if (find_format(format.name) != format && std::ranges::count(named, format) == 0)
+      named.push_back(format);
   }
   return named;
 }
