@@ -1,7 +1,6 @@
 // mmalab-capture's command line. getopt_long reads it, since a GPU machine may have no CLI11.
 #include <getopt.h>
 
-#include <csignal>
 #include <cstdio>
 #include <map>
 #include <set>
@@ -12,6 +11,7 @@
 #include "capture/layout_check.h"
 #include "support/input_guard.h"
 #include "support/output_file.h"
+#include "support/subprocess.h"
 
 namespace mmalab::capture {
 namespace {
@@ -174,20 +174,12 @@ int run_command(const Arguments& arguments) {
   return 0;
 }
 
-extern "C" void leave_no_partial_file(int number) {
-  remove_unfinished_files();  // NOLINT(bugprone-signal-handler): it only calls unlink
-  std::signal(number, SIG_DFL);
-  std::raise(number);
-}
-
 }  // namespace
 }  // namespace mmalab::capture
 
 int main(int argc, char** argv) {
   using namespace mmalab::capture;
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-    if (std::signal(number, SIG_IGN) != SIG_IGN) std::signal(number, leave_no_partial_file);
-  }
+  mmalab::watch_interruptions();
   mmalab::guard_inputs();
   try {
     return run_command(Arguments(argc, argv));

@@ -12,6 +12,7 @@ FILES = {
     "own.vec": "@ arch=d.toml a=e2m1 b=e2m1 acc=fp16\n2 | 2 | 0\n",
     "d.toml": '[[unit]]\ninputs = "e2m1"\nacc = "fp16"\nwiring = "fused"\nn_fma = 2\n',
     "derived.toml": 'base = "d.toml"\n',
+    "mma_unit.f": 'base = "d.toml"\n',
     "m.csv": "2.0\n",
     "f.csv": "3.0\n",
 }
@@ -42,6 +43,10 @@ def folder(tmp_path):
         "gemm m.csv f.csv m.csv --arch h100 -o m.csv",
         "gemm m.csv m.csv --arch h100 --in e4m3 --factor-b f.csv -o f.csv",
         "prove --arch d.toml --only add -o d.toml",
+        "diff d.toml d.toml:n_fma=1 -o d.toml",
+        "probe --from cap.vec --vectors cap.vec",
+        "probe --device 'cat cap.vec' --in fp16 --acc fp32 -o cap.vec",
+        "rtl --arch ./mma_unit.f -o . --force",
     ],
 )
 def test_an_output_that_is_an_input_is_refused(run, folder, command):

@@ -55,6 +55,8 @@ int run_emit(const EmitOptions& options) {
   files.push_back(rtl::testbench_source(named.unit, top, options.vectors));
 
   require_writable_folder(options.folder);
+  // All are checked before any is written.
+  for (const auto& file : files) note_output(std::filesystem::path(options.folder) / file.name);
   if (!options.force) require_no_edits_lost(options.folder, files);
   rtl::write_sources(options.folder, files);
   print_out(concat(named.label(), ": module ", top, ", in ", files.size(), " files. To test it:\n",
