@@ -136,6 +136,8 @@ GemmProblem hard_problem(const Unit& unit, MatrixKind kind, Shape shape, std::ui
     };
     problem.scale_a = draw_matrix(shape.rows, scales, format, kind, rest(unit.a, a), random);
     problem.scale_b = draw_matrix(scales, shape.cols, format, kind, rest(unit.b, b), random);
+    if (!unit.scale->scales_a()) problem.scale_a.reset();
+    if (!unit.scale->scales_b()) problem.scale_b.reset();
   }
   return problem;
 }

@@ -13,7 +13,7 @@ DESIGNS = [
     "wiring=integer a=int8 b=uint8 acc=int32 n_fma=8",
 ]
 # Users' regression sets rest on these bytes, so a change to a recipe must be meant.
-DIGESTS = ["274405a17b3bc47b", "2a58e5e1a73b7ce6", "ff969911a4750ab0", "bc59b0ca53e6776c"]
+DIGESTS = ["274405a17b3bc47b", "82b3cdc6e613d2ec", "ff969911a4750ab0", "0f23b21658a30302"]
 
 
 def rows_of(text):
