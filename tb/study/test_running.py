@@ -161,10 +161,11 @@ def test_a_folder_of_other_files_is_not_overwritten(file, tmp_path):
 
 def test_a_full_disk_leaves_no_half_written_file(run, file, whole, tmp_path):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+        most = len(whole["manifest.json"])  # which is written first, and is large
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
 
     result = run("study", file, "-o", tmp_path / "out", status=2, preexec_fn=limit)
-    assert "cannot write" in result.stderr and "results.json" in result.stderr
+    assert "cannot write" in result.stderr and "manifest.json" not in result.stderr
     assert contents(tmp_path / "out").items() < whole.items()
     assert not list(tmp_path.rglob("*.tmp"))
 

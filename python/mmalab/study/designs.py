@@ -63,7 +63,7 @@ class Design:
         self.threads = threads
         self.knobs = unit.knobs
         if graph := self.knobs.get("graph"):  # each BLOCK.PARAMETER counts as a knob
-            self.knobs.update(entry.split("=", 1) for entry in graph.split("; "))
+            self.knobs.update(entry.partition("=")[::2] for entry in graph.split("; "))
         self.lanes = int(self.knobs["n_fma"])  # the products of one block
         if self.knobs["k"] != "any":  # a short instruction leaves the others idle
             self.lanes = min(self.lanes, int(self.knobs["k"]))
