@@ -6,11 +6,13 @@
 
 #include "model/designs/catalog.h"
 #include "model/designs/design_file.h"
+#include "model/engine/ref.h"
 #include "model/netlist/changes.h"
 #include "model/netlist/graph_parameters.h"
 #include "model/netlist/graph_wiring.h"
 #include "tb/common/test_units.h"
 #include "vectors/replay/set_unit.h"
+#include "vectors/stimulus/stimulus.h"
 
 namespace mmalab {
 namespace {
@@ -94,6 +96,35 @@ TEST(Graphs, ARunningSumIsAsWideAsItsLimit) {
   const Netlist netlist =
       expand(builtin_unit("kulisch", "fp16", "fp32", {"next.integer_bits=900"}));
   EXPECT_EQ(netlist.type_of(netlist.carried.value_or(Tap{})), (WireType{900, 48, 0, 0}));
+}
+
+// Giving carry_bits, even as many as the sum needs, makes it take the whole window.
+TEST(Graphs, AStickyBitGivesWhatTheWholeWindowDoes) {
+  const std::vector<std::string> formats{"fp16", "bf16", "e4m3", "e5m2", "mxint8", "binary8p1sf"};
+  int shortened = 0;
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    RandomStream random(seed, 0);
+    const std::vector<Setting> settings{
+        {"graph", "p.multiply=a * b; s.sum=p, c; s.to=acc; d.encode=s"},
+        {"a", random.pick(formats)},
+        {"b", random.pick(formats)},
+        {"c", random.pick(formats)},
+        {"acc", random.one_in(2) ? "bf16" : "e5m2"},
+        {"rounding", std::string(random.pick(kRoundingNames).name)},
+        {"tininess", std::string(random.pick(kTininessNames).name)},
+        {"flush_outputs", random.one_in(2) ? "true" : "false"},
+        {"signed_zero", "true"},
+        {"p.normalise", random.one_in(2) ? "true" : "false"}};
+    const Unit unit = with_settings(default_unit(Wiring::kGraph), settings);
+    const Unit whole = with_knob(unit, "s.carry_bits", "1");
+    shortened += expand(unit).widest_wire() < expand(whole).widest_wire() ? 1 : 0;
+    const auto engine = make_ref_engine(unit);
+    const auto exact = make_ref_engine(whole);
+    for (const Dot& dot : make_stimulus(unit, {.kind = StimulusKind::kHard}, 400)) {
+      ASSERT_EQ(engine->evaluate_one(dot), exact->evaluate_one(dot)) << design_text(unit, "case");
+    }
+  }
+  EXPECT_GT(shortened, 100);
 }
 
 TEST(Graphs, OneStepChangesReachEachStatedParameter) {

@@ -104,7 +104,9 @@ int NetlistBuilder::two_term_window(Tap x, Tap y, const Rounder& rounder) const 
     const bool is_normalised = (std::holds_alternative<Decoder>(source.block) ||
                                 std::holds_alternative<Rounder>(source.block)) &&
                                source.type.min_exponent == rounder.grid.min_exponent;
-    const int leading_zeros = is_normalised ? 0 : source.type.frac_bits;
+    const auto* multiplier = std::get_if<Multiplier>(&source.block);
+    const bool has_leading_one = is_normalised || (multiplier != nullptr && multiplier->normalise);
+    const int leading_zeros = has_leading_one ? 0 : source.type.frac_bits;
     constexpr int kGuardRoundSticky = 3;
     return std::max({
         source.type.frac_bits + 1,      // the larger term stays clear of the sticky bit
