@@ -51,6 +51,8 @@ def builtin_units():
         design = tomllib.loads(file.read_text())
         for table in design["unit"]:
             knobs = {k: v for k, v in (design.get("all", {}) | table).items() if k not in NOT_KNOBS}
+            if isinstance(knobs.get("k"), dict):  # not of the first instruction
+                del knobs["k"]
             if knobs["wiring"] == "integer":
                 knobs.pop("nan", None)
             if "inputs" in table:
@@ -121,7 +123,12 @@ def random_unit(seed):
 
 
 def write_design(path, unit):
-    lines = [f"{knob} = {json.dumps(value)}" for knob, value in unit.items()]
+    def toml(value):
+        if not isinstance(value, dict):
+            return json.dumps(value)
+        return "{ " + ", ".join(f"{key} = {toml(each)}" for key, each in value.items()) + " }"
+
+    lines = [f"{knob} = {toml(value)}" for knob, value in unit.items()]
     path.write_text("\n".join(["version = 1", "[[unit]]", *lines, ""]))
     return path
 

@@ -92,6 +92,12 @@ def test_the_c_interface_takes_scales_and_refuses_bad_codes(prefix, c_library):
     assert library.mmalab_error() == b"a[0] is wider than the 4 bits of e2m1"
     library.mmalab_close(unit)
 
+    unit = ctypes.c_void_p(library.mmalab_open(b"scaled-weights", None, None, b"", b"total.keep=1"))
+    a, b, scale = (ctypes.byref(ctypes.c_uint64(x)) for x in (0x3C00, 0x7, 0x4000))
+    assert library.mmalab_dot_scaled(unit, 1, a, b, zero, None, scale, zero, ctypes.byref(d)) == 0
+    assert d.value == 0x41800000  # 1 * 7 * 2, to two bits
+    library.mmalab_close(unit)
+
 
 @pytest.mark.parametrize(
     ("line", "expected"),

@@ -35,5 +35,12 @@ TEST(Decode, AgreesWithEveryP3109Table) {
   EXPECT_EQ(tables, 120);
 }
 
+TEST(Decode, IgnoresBitSevenOfAUe4m3Scale) {
+  const Format format = format_named("ue4m3");
+  EXPECT_EQ(format.bits(), 8);
+  for (Code code = 0; code < 0x80; ++code)
+    EXPECT_EQ(decode(format, code | 0x80), decode(format, code));
+}
+
 }  // namespace
 }  // namespace mmalab

@@ -98,7 +98,9 @@ def test_float32_gives_float32_and_takes_fewer_moduli():
 def test_every_gpu_with_int8_gives_the_same_bits():
     a, b = matrices(3, 70, phi=1)
     expected = mmalab.ozaki(a, b, moduli=9).values
-    for gpu in set(mmalab.gpus()) - {"v100"}:
+    with_int8 = {unit.arch for unit in mmalab.units() if unit.a.name == "int8"}
+    assert with_int8 >= {"t4", "h100", "mi300x", "rdna3"}
+    for gpu in with_int8:
         np.testing.assert_array_equal(mmalab.ozaki(a, b, moduli=9, arch=gpu), expected)
 
 
