@@ -30,6 +30,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(MATRIX_FILES REQUIRED IMPORTED_TARGET libcrypto libzip zlib)
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
 

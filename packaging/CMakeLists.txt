@@ -40,5 +40,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, gtkwave, make, verilator, yosys, z3")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-  "libhwy-dev, libmpfr-dev, libsystemc-dev, libtomlplusplus-dev, pkg-config")
+  "libhwy-dev, libmpfr-dev, libssl-dev, libsystemc-dev, libtomlplusplus-dev, libzip-dev, pkg-config, zlib1g-dev")
 include(CPack)

@@ -13,7 +13,7 @@ from mmalab._emulation import OzakiProduct, multiword, ozaki
 from mmalab._gemm import ConversionWarning, GemmOptions, dot, gemm
 from mmalab._refinement import Refinement, refine
 from mmalab._units import Unit, gpus, unit, units
-from mmalab._verify import Candidate, Difference, Verification, explain, verify
+from mmalab._verify import Candidate, Difference, Rival, Verification, explain, sha256, verify
 
 __all__ = [
     "Candidate",
@@ -28,6 +28,7 @@ __all__ = [
     "Quantised",
     "Refinement",
     "Report",
+    "Rival",
     "Unit",
     "Verification",
     "__version__",
@@ -43,6 +44,7 @@ __all__ = [
     "ozaki",
     "quantise",
     "refine",
+    "sha256",
     "unit",
     "units",
     "verify",

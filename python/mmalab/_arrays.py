@@ -125,6 +125,7 @@ def load(path: str | os.PathLike[str]) -> NDArray[Any] | Encoded:
     A format that NumPy lacks, such as bf16, comes as an Encoded.
     """
     array = _core.read_matrix_file(os.fspath(path))
+    array.require_whole()
     for note in array.notes:
         warnings.warn(note, stacklevel=2)
     format = array.format

@@ -1,13 +1,13 @@
 """Audits of a claimed product, and one element's explanation."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Unpack
 
 from numpy.typing import ArrayLike
 
 from mmalab import _core
-from mmalab._arrays import to_core
+from mmalab._arrays import FormatLike, format_of, to_core
 from mmalab._core import Error, Report
 from mmalab._gemm import GemmOptions, Progress, Request
 from mmalab._units import Arch, Unit, gpus
@@ -34,6 +34,15 @@ class Candidate:
     mismatches: int
     most_ulps: int
     differences: list[Difference]
+    kernels: list[str] = field(default_factory=list)  # that the search took the schedule from
+
+
+class Rival(NamedTuple):
+    """A built-in datapath, on the first match's operands and schedule."""
+
+    units: list[Unit]
+    compared: int  # of a large product, some of the elements that were checked
+    differing: int
 
 
 @dataclass(frozen=True)
@@ -41,12 +50,17 @@ class Verification:
     """True if the claim was reproduced."""
 
     matches: list[Candidate]
-    closest: list[Candidate]  # if nothing matches: the best first
+    closest: list[Candidate]  # if nothing matches: the best first; none for a digest
     tried: int
     unfinished: int  # candidates that were spared the whole check after many matches
+    rivals: list[Rival] = field(default_factory=list)  # the nearest first
+    seed: int | None = None  # of a sample
+    untried: int = 0  # where the search for a digest gave up
 
     @property
     def best(self) -> Candidate:
+        if not self.matches and not self.closest:
+            raise Error("nothing gives the digest, and a digest cannot show what is close")
         return (self.matches or self.closest)[0]
 
     @property
@@ -67,16 +81,40 @@ def _candidate(fields: dict[str, Any]) -> Candidate:
     return Candidate(**fields)
 
 
+def sha256(d: ArrayLike) -> str:
+    """The digest of the array's bytes, little-endian and in C order."""
+    return to_core(d, "d").sha256()
+
+
+def _claim(claimed: ArrayLike | os.PathLike[str] | None, digest: str | None) -> _core.Array | str:
+    if claimed is None and digest is not None:
+        return digest
+    if claimed is None or digest is not None:
+        raise Error("give either claimed= or sha256=")
+    if isinstance(claimed, os.PathLike):
+        return _core.read_matrix_file(os.fspath(claimed))
+    return (
+        _core.parse_printout(claimed) if isinstance(claimed, str) else to_core(claimed, "claimed")
+    )
+
+
 def verify(
     a: ArrayLike,
     b: ArrayLike,
     c: ArrayLike | None = None,
     *,
-    claimed: ArrayLike,
+    claimed: ArrayLike | os.PathLike[str] | None = None,
+    sha256: str | None = None,
     arch: Arch | Unit | None = None,
     search: bool = False,
     sample: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
+    tries: int | None = None,
+    words: int | None = None,
+    word_sum: str | None = None,
+    word_format: FormatLike | None = None,
+    moduli: int | None = None,
+    scaling: str = "scale-invariant",
     show: int = 10,
     threads: int = 0,
     progress: Progress | None = None,
@@ -84,29 +122,55 @@ def verify(
 ) -> Verification:
     """Check a claimed product bit for bit, whole or on `sample` elements.
 
+    claimed is an array, the text of a printed one, or a file's Path; or sha256 is its digest.
+    Without a seed, the sample's is fresh. words and moduli are those of multiword() and ozaki().
+
     Without arch, it tries every built-in unit and the common schedules; search=True does so
     within one design. At most `show` differences are listed.
     """
     request = Request(a, b, c, options)
-    claim = to_core(claimed, "claimed")
-    check = _core.CheckOptions(sample, seed, show, threads, progress)
-    if arch is not None and not search:
+    claim = _claim(claimed, sha256)
+    seed = None if sample is None else _core.fresh_seed() if seed is None else seed
+    check = _core.CheckOptions(sample, seed or 0, show, threads, progress)
+    emulation = None
+    if words is not None and moduli is not None:
+        raise Error("give words= or moduli=, not both")
+    if words is not None:
+        format = None if word_format is None else format_of(word_format)
+        emulation = _core.EmulationMethod.multiword(words, word_sum or "", format)
+    elif moduli is not None:
+        emulation = _core.EmulationMethod.ozaki(moduli, scaling)
+
+    is_search = arch is None or search
+    if arch is not None and not search and emulation is None:
         result = _core.check_unit(
             request.operands, claim, request.unit(arch), request.schedule, check
         )
     elif isinstance(arch, Unit):
-        raise Error("search=True takes a design's name or file as arch, and not a Unit")
-    elif arch is None and options.get("knobs"):
-        raise Error("knobs= needs arch=")
+        raise Error(
+            "search=True, words= and moduli= take a design's name or file as arch, and not a Unit"
+        )
     else:
         designs = gpus() if arch is None else [os.fspath(arch)]
         result = _core.search_designs(
-            request.operands, claim, designs, request.query, request.schedule, check
+            request.operands,
+            claim,
+            designs,
+            request.query,
+            request.schedule,
+            check,
+            tries,
+            emulation,
+            is_search,
         )
     found = [_candidate(fields) for fields in result["candidates"]]
-    request.warn_of([] if found[0].input_rounding else found[0].conversions)
-    matches, closest = (found, []) if found[0].mismatches == 0 else ([], found)
-    return Verification(matches, closest, result["tried"], result["unfinished"])
+    if found and not found[0].input_rounding:
+        request.warn_of(found[0].conversions)
+    matches, closest = (found, []) if found and found[0].mismatches == 0 else ([], found)
+    rivals = [Rival([Unit(core) for core in units], *counts) for units, *counts in result["rivals"]]
+    return Verification(
+        matches, closest, result["tried"], result["unfinished"], rivals, seed, result["untried"]
+    )
 
 
 def explain(

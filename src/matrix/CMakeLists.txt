@@ -1,6 +1,6 @@
 mmalab_library(matrix mmalab_fast mmalab_vectors)
 target_link_libraries(mmalab_matrix PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-  PkgConfig::TOML)
+  PkgConfig::TOML PkgConfig::MATRIX_FILES)
 mmalab_embed(mmalab_matrix kernel_files "${mmalab_SOURCE_DIR}/kernels/*.toml")
 # A schedule says where a multiply-add is fused, and the host must not fuse another.
 target_compile_options(mmalab_matrix PRIVATE -ffp-contract=off -fno-fast-math)

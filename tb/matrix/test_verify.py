@@ -1,5 +1,6 @@
 """`mmalab verify` on results that `mmalab gemm` made, some of them tampered with."""
 
+import hashlib
 import json
 import shlex
 
@@ -76,6 +77,14 @@ def test_the_gpu_is_told_from_a_b_and_d(audit, arch):
         ("--arch h100 --in bf16", {"dtype": "f4"}, "--arch h100 --search"),
         ("--arch h100 --in e4m3 --promote 128 --out bf16", {"dtype": ml_dtypes.float8_e4m3fn}, ""),
         ("--arch b200 --in e2m1 --scale ue4m3/16", {}, "--scale ue4m3/16"),
+        ("--arch a100 --kernel cutlass2-universal --split-k 7", {"shape": (8, 300, 8)}, ""),
+        ("--arch a100 --kernel cutlass2:tile=64", {"shape": (8, 100, 8)}, "--kernel cutlass2"),
+        ("--arch h100 --kernel cublas-sliced --set k=8", {}, ""),
+        ("--arch a100 --kernel cutlass2-serial --split-k 3 --out fp16", {"c": True}, ""),
+        ("--arch h100 --split-k 19 --partial fp16 --out fp16", {}, "--split-k 19"),
+        ("--arch a100 --set extra_bits=3", {}, "--set extra_bits=3"),
+        ("--arch a100 --in tf32 --words 2", {"dtype": "f4"}, "--words 2"),
+        ("--arch h100 --ozaki 9", {"dtype": "f8"}, "--ozaki 9 --arch h100"),
     ],
 )
 def test_the_search_finds_a_way_to_the_same_bits(audit, made, data, known):
@@ -118,6 +127,115 @@ def test_a_sample_follows_its_seed(audit):
     assert sampled(119, 0) < sampled(500, 0)
 
 
+def test_a_sample_without_a_seed_cannot_be_foreseen(audit):
+    """The claim is right in the elements of one run's sample, and nowhere else."""
+    d = audit.make("--arch", "h100", shape=(70, 32, 90))
+    audit.claim(-d)
+    options = "--arch", "h100", "--sample", 100, "--show", 100
+    first = audit.json(*options, status=1)
+    forged = -d
+    for difference in first["closest"][0]["differences"]:
+        forged[tuple(difference["index"])] *= -1
+    audit.claim(forged)
+    assert f"--seed {first['seed']})" in audit.text(*options, "--seed", first["seed"])
+    assert audit.json(*options, status=1)["seed"] != first["seed"]
+
+
+def test_a_sample_converts_only_the_rows_and_columns_that_it_needs(audit):
+    d = audit.make("--arch", "h100", "--in", "bf16", shape=(4096, 64, 8), dtype="f4", c=True)
+    options = "--claimed", "D.npy", "--in", "bf16", "--sample", 5, "--seed", 1
+    result = audit.run("verify", *audit.files, *options, "--arch", "h100")
+    assert "A matrix.npy: fp32 to bf16 (rne): of 320 values" in result.stderr
+    assert "h100" in audit.run("verify", *audit.files, *options).stdout
+    audit.claim(np.nextafter(d, np.float32(0)))
+    assert "5 of 5 sampled" in audit.text(*options[2:], "--arch", "h100", status=1)
+
+
+def test_a_pass_says_how_strong_it_is(audit):
+    d = audit.make("--arch", "h100", "--out", "fp16", shape=(32, 512, 32))
+    audit.run("gemm", *audit.files, "--arch", "a100", "--out", "fp16", "-o", "a100.npy")
+    apart = np.count_nonzero(np.load(audit.folder / "a100.npy") != d)
+    result = audit.json("--arch", "h100")
+    by_gpu = {gpu: rival for rival in result["rivals"][::-1] for gpu in gpus_of([rival])}
+    assert (by_gpu["a100"]["differing"], by_gpu["a100"]["compared"]) == (apart, 1024)
+    assert {"b200", "rtx5090"} <= set(result["same_gpus"])
+    assert apart > 0
+    assert "a100" not in result["same_gpus"]
+    nearest = result["nearest_rival"]["differing"]
+    assert 0 < nearest <= apart
+    assert f"differs in {nearest} of 1,024" in " ".join(audit.text("--arch", "h100").split())
+
+
+def test_a_digest_is_printed_checked_and_searched_for(audit):
+    made = "--arch", "a100", "--kernel", "cutlass2", "--in", "bf16"
+    d = audit.make(*made, shape=(6, 100, 5), dtype=ml_dtypes.bfloat16)
+    digest = hashlib.sha256(d.astype("<f4").tobytes()).hexdigest()
+    assert audit.run("gemm", *audit.files, *made, "--sha256").stdout == digest + "\n"
+
+    def verify(digest, *options, status=0):
+        return audit.run("verify", *audit.files, "--sha256", digest, *options, status=status)
+
+    assert "the digest matches a100" in verify(digest.upper(), *made).stdout
+    assert "steps=residue(32)" in verify(digest).stdout
+    assert "were not tried" in verify(digest, "--tries", 2, status=1).stdout
+    verify(digest, "--arch", "a100", "--in", "bf16", status=1)
+    assert "64 hex digits" in verify(digest[:16], status=2).stderr
+    for stored in ml_dtypes.bfloat16, "f4":
+        narrow = d.astype(ml_dtypes.bfloat16).astype(stored)
+        assert "out=bf16" in verify(hashlib.sha256(narrow.tobytes()).hexdigest(), *made).stdout
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        repr,
+        str,
+        lambda d: np.array2string(d, precision=3, floatmode="fixed", threshold=10),
+        lambda d: np.array2string(d, formatter={"float": "{:.4e}".format}, threshold=10),
+        lambda d: (
+            "out = tensor("
+            + np.array2string(d, separator=", ", precision=4)
+            + ",\r\n device='cuda:0', grad_fn=<MmBackward0>)"
+        ),
+        lambda d: "\n".join(" ".join(f"{x:g}" for x in row) for row in d),
+    ],
+)
+@pytest.mark.parametrize("out", ["fp32", "fp16"])
+def test_a_printout_is_judged_to_the_digits_shown(audit, printed, out):
+    options = "--arch", "h100", "--out", out
+    d = audit.make(*options, shape=(40, 32, 30))
+    (audit.folder / "D.txt").write_text(printed(d))
+    text = audit.text(*options, claimed="D.txt")
+    assert "to the digits shown" in text
+    assert ("36 shown elements (of 1,200)" in text) == ("..." in printed(d))
+    d[-2, -3] += 0.002 * max(1, abs(d[-2, -3]))
+    (audit.folder / "D.txt").write_text(printed(d))
+    assert "D[38, 27]: claimed" in audit.text(*options, claimed="D.txt", status=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[[1., 2.],\n [3.]]", "D.txt:2: this list shows 1 elements"),
+        ("tensor([[1., 2.], [3.,", "ends before its last ']'"),
+        ("[[1., x]]", "'x' is not a number"),
+        ("[[1.], 2.]", "a number stands where a list belongs"),
+        ("[[1., 2.]]\n[[1., 2.]]", "keep one array in a file"),
+        ("[[1., 2., ..., 3., 4.], [1., 2., ..., 3., 4.]]", "shows 2 x 4, and the product is 2 x 2"),
+    ],
+)
+def test_a_damaged_printout_is_refused(audit, text, cause):
+    audit.make("--arch", "h100", shape=(2, 4, 2))
+    (audit.folder / "D.txt").write_text(text)
+    assert cause in audit.run("verify", *audit.files, "--claimed", "D.txt", status=2).stderr
+
+
+def test_an_operand_may_not_leave_elements_out(audit):
+    (audit.folder / "A.txt").write_text("[1., 2., ..., 3., 4.]")
+    result = audit.run("gemm", "A.txt", "A.txt", "--arch", "h100", "-o", "-", status=2)
+    assert "leaves elements out" in result.stderr
+
+
 def test_a_claim_may_be_codes_wider_values_or_text(audit):
     d = audit.make("--arch", "h100")
     np.savetxt(audit.folder / "D.csv", d, "%.9g", ",")
@@ -151,7 +269,8 @@ def test_nan_bits_and_zero_signs_count(audit):
         (np.transpose, (), "D.npy is 10 x 12, and the product is 12 x 10"),
         (lambda d: d.astype("u2"), ("--arch", "h100"), "name their format with --out"),
         (np.copy, ("--in", "binary8p4se"), "no unit fits"),
-        (np.copy, ("--set", "n_fma=4"), "--set needs --arch"),
+        (np.copy, ("--set", "n_fmas=4"), "n_fmas"),
+        (np.copy, ("--sha256", "0" * 64), "excludes"),
         (np.copy, ("--sample", "0"), "--sample"),
     ],
 )

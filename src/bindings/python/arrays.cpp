@@ -1,6 +1,8 @@
 #include "bindings/python/bindings.h"
 #include "matrix/arrays/quantise.h"
 #include "matrix/files/matrix_file.h"
+#include "matrix/files/printout.h"
+#include "matrix/verify/digest.h"
 #include "model/netlist/knobs.h"
 
 namespace mmalab {
@@ -93,12 +95,16 @@ void bind_arrays(nb::module_& module) {
            nb::arg("from_text"))
       .def_ro("format", &Array::format, nb::rv_policy::copy)
       .def_ro("notes", &Array::notes)
+      .def("require_whole", &require_whole)
+      .def("sha256", &sha256_of, Unlocked())
       .def("codes", &codes_of)
       .def("as_numpy_values", &as_numpy_values, Unlocked())
       .def("unpacked", &unpacked_nibbles, nb::arg("format").none(), Unlocked());
   nb::class_<CastRule>(module, "CastRule").def(nb::new_(&make_rule));
 
   module.def("read_matrix_file", &read_matrix_file, Unlocked());
+  module.def("parse_printout",
+             [](const std::string& text) { return parse_printout(text, "claimed"); });
   module.def("convert", [](const Array& source, const Format& format, const CastRule& rule) {
     const nb::gil_scoped_release unlocked;
     Converted converted = convert_array(source, format, rule, check_signals);

@@ -7,9 +7,10 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "matrix/gemm/product.h"
+#include "matrix/emulation/emulated_product.h"
 
 namespace mmalab {
 
@@ -21,6 +22,10 @@ using TextPairs = std::vector<std::pair<std::string, std::string>>;
 struct DesignUnit {
   std::shared_ptr<const Design> design;
   NamedUnit named;
+};
+
+struct BoundMethod {
+  EmulationMethod method;
 };
 
 // For use while the GIL is released: raises KeyboardInterrupt after Ctrl-C.

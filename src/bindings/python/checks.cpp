@@ -27,6 +27,7 @@ nb::dict candidate_dict(const Candidate& candidate,
   fields["schedule"] = schedule_text(candidate.product.schedule());
   fields["input_rounding"] =
       candidate.rounding ? nb::cast(name_in(kRoundingNames, *candidate.rounding)) : nb::none();
+  fields["kernels"] = candidate.kernels;
   fields["conversions"] = nb::cast(candidate.product.reports(), nb::rv_policy::copy);
   fields["checked"] = verdict.checked;
   fields["mismatches"] = verdict.mismatches;
@@ -45,6 +46,16 @@ nb::dict result_dict(const SearchResult& result,
   fields["candidates"] = candidates;
   fields["tried"] = result.tried;
   fields["unfinished"] = result.unfinished;
+  fields["untried"] = result.untried;
+  nb::list rivals;
+  for (const RivalVerdict& rival : result.rivals) {
+    nb::list units;
+    for (const NamedUnit& named : rival.units) {
+      units.append(DesignUnit{std::make_shared<const Design>(load_design(named.arch)), named});
+    }
+    rivals.append(nb::make_tuple(units, rival.compared, rival.differing));
+  }
+  fields["rivals"] = rivals;
   return fields;
 }
 
@@ -53,19 +64,28 @@ CheckOptions make_check(std::optional<std::size_t> sample, std::uint64_t seed, s
   return {sample, seed, show, interruptible(threads, progress)};
 }
 
-nb::dict check_unit(const Operands& operands, const Array& claimed, const DesignUnit& unit,
+// A claimed D, or its digest.
+using ClaimOrDigest = std::variant<Array, std::string>;
+
+nb::dict check_unit(const Operands& operands, const ClaimOrDigest& claim, const DesignUnit& unit,
                     const std::string& schedule, const CheckOptions& options) {
   SearchResult result;
   {
     const nb::gil_scoped_release unlocked;
-    result = check_one(operands, claimed, *unit.design, unit.named, schedule, options);
+    const Array* claimed = std::get_if<Array>(&claim);
+    result = claimed != nullptr
+                 ? check_one(operands, *claimed, *unit.design, unit.named, schedule, options)
+                 : check_digest(operands, std::get<std::string>(claim), *unit.design, unit.named,
+                                schedule, options);
   }
   return result_dict(result, {unit.design});
 }
 
-nb::dict search_designs(const Operands& operands, const Array& claimed,
+nb::dict search_designs(const Operands& operands, const ClaimOrDigest& claim,
                         const std::vector<std::string>& archs, const UnitQuery& query,
-                        const std::string& schedule, const CheckOptions& options) {
+                        const std::string& schedule, const CheckOptions& options,
+                        std::optional<std::size_t> tries, const BoundMethod* emulation,
+                        bool is_search) {
   SearchSpace space{.query = query, .schedule = schedule};
   std::vector<std::shared_ptr<const Design>> designs;
   designs.reserve(archs.size());
@@ -76,7 +96,12 @@ nb::dict search_designs(const Operands& operands, const Array& claimed,
   SearchResult result;
   {
     const nb::gil_scoped_release unlocked;
-    result = search(operands, claimed, space, options);
+    const Array* claimed = std::get_if<Array>(&claim);
+    result = emulation != nullptr
+                 ? check_emulated(operands, claim, emulation->method, space, is_search, options)
+             : claimed != nullptr
+                 ? search(operands, *claimed, space, options)
+                 : search_digest(operands, std::get<std::string>(claim), space, options, tries);
   }
   return result_dict(result, designs);
 }
@@ -95,7 +120,10 @@ void bind_checks(nb::module_& module) {
       .def(nb::new_(&make_check), nb::arg("sample").none(), nb::arg("seed"), nb::arg("show"),
            nb::arg("threads"), nb::arg("progress").none());
   module.def("check_unit", &check_unit);
-  module.def("search_designs", &search_designs);
+  module.def("search_designs", &search_designs, nb::arg("operands"), nb::arg("claim"),
+             nb::arg("archs"), nb::arg("query"), nb::arg("schedule"), nb::arg("options"),
+             nb::arg("tries").none(), nb::arg("emulation").none(), nb::arg("is_search"));
+  module.def("fresh_seed", &fresh_seed);
   module.def("explain", &explain, nb::arg("product"), nb::arg("unit"), nb::arg("index"),
              nb::arg("chain"), nb::arg("block").none(), nb::arg("all_blocks"));
 }

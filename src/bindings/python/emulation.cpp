@@ -1,13 +1,8 @@
 #include "bindings/python/bindings.h"
-#include "matrix/emulation/emulated_product.h"
 #include "model/designs/catalog.h"
 
 namespace mmalab {
 namespace {
-
-struct BoundMethod {
-  EmulationMethod method;
-};
 
 BoundMethod multiword_method(int words, const std::string& sum,
                              const std::optional<Format>& format) {

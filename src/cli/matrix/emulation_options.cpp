@@ -5,12 +5,11 @@
 
 namespace mmalab {
 
-void EmulationOptions::add_to(Command& command, Option excluded) {
+void EmulationOptions::add_to(Command& command, std::optional<Option> excluded) {
   const Option by_words =
       command.option("--words", words, "Split A and B into P words of the unit's formats")
           .value_name("P")
-          .between(1, kMostWords)
-          .excludes(excluded);
+          .between(1, kMostWords);
   command.option("--word-sum", word_sum, "How their products are added [largest-first]")
       .choices(names_in(kWordSumNames))
       .needs(by_words);
@@ -21,11 +20,11 @@ void EmulationOptions::add_to(Command& command, Option excluded) {
       command.option("--ozaki", moduli, "Ozaki Scheme II: one int8 product for each modulus")
           .value_name("MODULI")
           .between(2, kModuli.size())
-          .excludes(by_words)
-          .excludes(excluded);
+          .excludes(by_words);
   command.option("--scaling", scaling, "How it turns A and B into integers [scale-invariant]")
       .choices(names_in(kOzakiScalingNames))
       .needs(by_residues);
+  if (excluded) excluded->excludes(by_words).excludes(by_residues);
 }
 
 std::optional<EmulationMethod> EmulationOptions::method(const Design& design) const {
@@ -42,6 +41,19 @@ std::optional<EmulationMethod> EmulationOptions::method(const Design& design) co
         at_place({"--word-format"}, [&] { return format_named(word_format, design.formats); });
   }
   return multiword;
+}
+
+std::string EmulationOptions::arguments() const {
+  std::string text;
+  const auto add = [&](const char* name, const std::string& value) {
+    if (!value.empty() && value != "0") text += concat(" ", name, " ", shell_word(value));
+  };
+  add("--words", concat(words));
+  add("--word-sum", word_sum);
+  add("--word-format", word_format);
+  add("--ozaki", concat(moduli));
+  add("--scaling", scaling);
+  return text;
 }
 
 std::string method_text(const EmulationMethod& method) {

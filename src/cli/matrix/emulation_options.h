@@ -14,9 +14,11 @@ struct EmulationOptions {
   std::string scaling;
 
   // Neither method goes with the option `excluded`.
-  void add_to(Command& command, Option excluded);
+  void add_to(Command& command, std::optional<Option> excluded = std::nullopt);
   // Nothing for a plain product.
   std::optional<EmulationMethod> method(const Design& design) const;
+  // The options again, each after a blank.
+  std::string arguments() const;
 };
 
 // Such as "3 words".

@@ -2,6 +2,7 @@
 #include "cli/matrix/emulation_options.h"
 #include "cli/matrix/product_options.h"
 #include "matrix/files/matrix_file.h"
+#include "matrix/verify/digest.h"
 #include "matrix/verify/explain_element.h"
 
 namespace mmalab {
@@ -12,6 +13,7 @@ struct GemmCommandOptions {
   EmulationOptions emulation;
   std::string output;
   bool codes = false;
+  bool sha256 = false;
   std::string explain;
   std::uint64_t chain = 0;
   std::uint64_t block = 0;
@@ -30,24 +32,42 @@ Shape parse_index(const std::string& text, const Shape& shape) {
   return index;
 }
 
-// Shows now, and not after the work, whether D can be written.
-void require_writable(const Shape& shape, const Format& format, bool as_codes,
-                      const MatrixOutput& output) {
-  output.require_fit(shape);
-  if (!as_codes) as_numpy_values(ArrayBuilder({0}, format).finish("D"));
-}
+// Where D goes: into a file, as a digest to standard output, or both.
+class ResultWriter {
+ public:
+  explicit ResultWriter(const GemmCommandOptions& options) : options_(options) {
+    if (!options.output.empty()) file_.emplace(options.output);
+  }
 
-void write_result(Array d, bool as_codes, const std::string& origin, MatrixOutput& output) {
-  const std::optional<Format> format = d.format;
-  if (as_codes) d.format.reset();
-  d = as_numpy_values(d);
-  output.commit(d);
-  const std::string stored = !d.format            ? " codes"
-                             : d.format == format ? ""
-                                                  : " values as " + d.format->name;
-  print_note(concat("D: ", shape_text(d.shape), ", ", format ? format->name : "raw", stored,
-                    ", from ", origin));
-}
+  // Shows now, and not after the work, whether D can be written.
+  void require_writable(const Shape& shape, const Format& format) const {
+    if (!file_) return;
+    file_->require_fit(shape);
+    as_stored(ArrayBuilder({0}, format).finish("D"));
+  }
+
+  void write(const Array& d, const std::string& origin) {
+    std::string how;
+    if (file_) {
+      const Array stored = as_stored(d);
+      file_->commit(stored);
+      if (stored.format != d.format)
+        how = stored.format ? " values as " + stored.format->name : " codes";
+    }
+    print_note(concat("D: ", shape_text(d.shape), ", ", d.format ? d.format->name : "raw", how,
+                      ", from ", origin));
+    if (options_.sha256) print_out(sha256_of(d) + "\n");
+  }
+
+ private:
+  Array as_stored(Array d) const {
+    if (options_.codes) d.format.reset();
+    return as_numpy_values(d);
+  }
+
+  const GemmCommandOptions& options_;
+  std::optional<MatrixOutput> file_;
+};
 
 std::string origin_text(const NamedUnit& named, const Schedule& schedule) {
   return concat(named.label(), " (evidence: ", name_in(kEvidenceNames, named.evidence),
@@ -55,12 +75,12 @@ std::string origin_text(const NamedUnit& named, const Schedule& schedule) {
 }
 
 void write_product(const Product& product, const NamedUnit& named,
-                   const GemmCommandOptions& options, MatrixOutput& output) {
-  require_writable(product.shape(), product.d_format(), options.codes, output);
+                   const GemmCommandOptions& options, ResultWriter& output) {
+  output.require_writable(product.shape(), product.d_format());
   ProgressLine progress;
   const Array d = product.run(options.product.gemm_options(progress, "multiplying"));
   progress.clear();
-  write_result(d, options.codes, origin_text(named, product.schedule()), output);
+  output.write(d, origin_text(named, product.schedule()));
 }
 
 void note_lost_words(const EmulationMethod& method, const Unit& unit) {
@@ -75,19 +95,17 @@ void note_lost_words(const EmulationMethod& method, const Unit& unit) {
 
 int write_emulated_product(const EmulationMethod& method, const Design& design,
                            const Schedule& schedule, const GemmCommandOptions& options,
-                           MatrixOutput& output) {
+                           ResultWriter& output) {
   const NamedUnit named = unit_for_emulation(design, options.product.query_for(design), method);
   note_lost_words(method, named.unit);
   const Operands operands = options.product.read_operands();
-  require_writable(product_shape(operands), emulated_format(operands, schedule), options.codes,
-                   output);
+  output.require_writable(product_shape(operands), emulated_format(operands, schedule));
   ProgressLine progress;
   const auto [d, failures] =
       emulated_product(operands, method, named.unit, schedule,
                        options.product.gemm_options(progress, "multiplying"));
   progress.clear();
-  write_result(d, options.codes, method_text(method) + " on " + origin_text(named, schedule),
-               output);
+  output.write(d, method_text(method) + " on " + origin_text(named, schedule));
   if (failures == 0) return kExitSame;
   print_note(concat("CRT recovery failed for ", failures, " of ", d.size(),
                     " elements, which are wrong; the other scalings cannot fail"));
@@ -95,15 +113,14 @@ int write_emulated_product(const EmulationMethod& method, const Design& design,
 }
 
 int run_gemm(const GemmCommandOptions& options, bool has_block) {
-  if (options.output.empty() && options.explain.empty()) {
-    throw Error("give -o D.npy, or -o - to print D, or --explain ROW,COL");
+  if (options.output.empty() && options.explain.empty() && !options.sha256) {
+    throw Error("give -o D.npy, or -o - to print D, or --sha256, or --explain ROW,COL");
   }
   const Design design = options.product.unit.design();
   const Schedule schedule = parse_schedule(options.product.whole_schedule(), design.formats);
-  std::optional<MatrixOutput> output;
-  if (!options.output.empty()) output.emplace(options.output);
-  if (const auto method = options.emulation.method(design); method && output) {
-    return write_emulated_product(*method, design, schedule, options, *output);
+  ResultWriter output(options);
+  if (const auto method = options.emulation.method(design)) {
+    return write_emulated_product(*method, design, schedule, options, output);
   }
 
   NamedUnit named;
@@ -114,8 +131,8 @@ int run_gemm(const GemmCommandOptions& options, bool has_block) {
     return Product(operands, named.unit, schedule);
   }();
   print_conversions(product);
-  if (output) {
-    write_product(product, named, options, *output);
+  if (options.explain.empty()) {
+    write_product(product, named, options, output);
   } else {
     ExplainOptions shown{.all_blocks = options.all};
     if (has_block) shown.block = options.block;
@@ -139,6 +156,9 @@ Action define_gemm(Command& command) {
       command.option("--explain", options->explain, "Show how one element comes about, instead")
           .value_name("ROW,COL")
           .excludes(output);
+  command
+      .flag("--sha256", options->sha256, "Print the digest of D's codes: little-endian, in C order")
+      .excludes(explain);
   command.option("--chain", options->chain, "The schedule's chain to explain [0]").needs(explain);
   const Option block =
       command.option("--block", options->block, "The chain's block to show").needs(explain);

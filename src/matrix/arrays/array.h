@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "matrix/arrays/matrix.h"
+#include "matrix/arrays/printing.h"
 #include "model/formats/format.h"
 
 namespace mmalab {
@@ -29,6 +30,7 @@ struct Array {
   std::shared_ptr<const void> owner;  // null if the caller keeps the elements alive
   bool from_text = false;             // its format, fp64, was nobody's choice
   std::vector<std::string> notes;     // what the reader decided, for the user to check
+  std::optional<Printing> printing;   // of numbers from text
 
   std::size_t size() const;
   // A row runs along the last axis; rows count through the other axes in C order.

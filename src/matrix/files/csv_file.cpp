@@ -134,6 +134,7 @@ class CsvReader {
     builder.write(0, codes_);
     Array array = std::move(builder).finish(name_);
     array.from_text = true;
+    if (!has_raw_codes_) array.printing = printing_;
     if (heading_.number != 0) {
       array.notes.push_back(concat(name_, ": skipped the heading up to line ", heading_.number));
     }
@@ -241,6 +242,7 @@ class CsvReader {
       if (separator_ == ',' && text.size() > 1 && text[0] == '0') padded_ = text;
     }
     codes_.push_back(cell.code);
+    printing_.see(text);
   }
 
   void require_one_reading() const {
@@ -272,6 +274,7 @@ class CsvReader {
   std::size_t width_ = 0;
   std::vector<Code> codes_;
   bool has_raw_codes_ = false;
+  Printing printing_;
 
   // The signs of a second reading.
   char mark_ = 0;

@@ -1,5 +1,6 @@
 #include "matrix/files/input_file.h"
 
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,20 @@
 #include "support/line_reader.h"
 
 namespace mmalab {
+namespace {
+
+constexpr std::size_t kFewestMappedBytes = 1 << 20;
+thread_local int mapped_readings = 0;
+
+}  // namespace
+
+MappedReading::MappedReading() {
+  ++mapped_readings;
+}
+
+MappedReading::~MappedReading() {
+  --mapped_readings;
+}
 
 InputFile::InputFile(const std::string& path) : name_(path == "-" ? "<stdin>" : path), path_(path) {
   note_input(path);
@@ -84,9 +99,23 @@ Array InputFile::array_at(std::uint64_t offset, const Shape& shape,
     throw Error("the file is cut short: its header promises ", bytes, " bytes of data, and ", left,
                 " are there");
   }
+  const bool is_swapped = big_endian != (std::endian::native == std::endian::big);
+  if (mapped_readings > 0 && bytes >= kFewestMappedBytes && !is_swapped) {
+    const std::size_t length = offset + bytes;
+    void* start = ::mmap(nullptr, length, PROT_READ, MAP_PRIVATE, ::fileno(file_.get()), 0);
+    if (start != MAP_FAILED) {
+      return {name_,
+              format,
+              item_bytes,
+              shape,
+              c_order_strides(shape, item_bytes),
+              static_cast<const char*>(start) + offset,
+              std::shared_ptr<void>(start, [length](void* mapped) { ::munmap(mapped, length); })};
+    }
+  }
   ArrayBuilder array(shape, format, item_bytes);
   read(offset, array.bytes(), bytes);
-  if (big_endian != (std::endian::native == std::endian::big)) {
+  if (is_swapped) {
     for (char* item = array.bytes(); item < array.bytes() + bytes; item += item_bytes) {
       std::reverse(item, item + item_bytes);
     }

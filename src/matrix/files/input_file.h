@@ -11,6 +11,16 @@
 
 namespace mmalab {
 
+// While one lives, this thread maps large arrays instead of reading them, so that only the parts in
+// use cost any time. Their files must stay as they are for as long as the arrays are in use.
+class MappedReading {
+ public:
+  MappedReading();
+  ~MappedReading();
+  MappedReading(const MappedReading&) = delete;
+  MappedReading& operator=(const MappedReading&) = delete;
+};
+
 // A file whose size is known before a header is believed. A pipe, or `-` for standard input, is
 // first copied to a temporary file.
 class InputFile {

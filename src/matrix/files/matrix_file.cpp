@@ -5,6 +5,7 @@
 #include "matrix/files/csv_file.h"
 #include "matrix/files/matrix_market.h"
 #include "matrix/files/npy_file.h"
+#include "matrix/files/printout.h"
 #include "matrix/files/safetensors_file.h"
 #include "support/float_environment.h"
 
@@ -74,7 +75,9 @@ Array read_matrix_file(const std::string& path) {
   });
   if (binary) return *binary;
   const bool is_market = extension == ".mtx" || extension == ".mm" || mentions_matrix_market(start);
-  return is_market ? read_matrix_market(file) : read_csv(file);
+  if (is_market) return read_matrix_market(file);
+  const auto printed = read_printout(file);
+  return printed ? *printed : read_csv(file);
 }
 
 MatrixOutput::MatrixOutput(const std::string& path) : is_text_(is_text_output(path)), file_(path) {}

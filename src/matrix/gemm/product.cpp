@@ -5,6 +5,7 @@
 
 #include "fast/fast.h"
 #include "matrix/arrays/quantise.h"
+#include "matrix/files/printout.h"
 #include "matrix/gemm/plan.h"
 
 namespace mmalab {
@@ -42,6 +43,47 @@ Shape batch_shape_of(const Operands& operands) {
     }
   }
   return batch;
+}
+
+// The rows of A or the columns of B that the wanted elements need; none if leaving out the others
+// would save little.
+std::vector<std::size_t> wanted_lines(const Operands& operands, bool is_b) {
+  constexpr std::size_t kFewestElements = 1 << 18;
+  // A stochastic conversion draws by each value's place in the whole array.
+  if (!operands.wanted || (is_b ? operands.b : operands.a).size() < kFewestElements ||
+      is_stochastic(operands.rule.rounding.value_or(Rounding::kNearestEven))) {
+    return {};
+  }
+  const std::size_t rows = lines_of(depth_last(operands.a, operands, false));
+  const std::size_t columns = lines_of(depth_last(operands.b, operands, true));
+  std::set<std::size_t> lines;
+  for (const std::size_t flat : *operands.wanted)
+    lines.insert(is_b ? flat % columns : flat / columns % rows);
+  if (2 * lines.size() > (is_b ? columns : rows)) return {};
+  return {lines.begin(), lines.end()};
+}
+
+// Calls visit(index among those lines of all matrices, row of the array).
+template <typename Visit>
+void for_each_of_lines(const Array& array, const std::vector<std::size_t>& lines,
+                       const Visit& visit) {
+  for (std::size_t first = 0, index = 0; first < array.rows(); first += lines_of(array)) {
+    for (const std::size_t line : lines) visit(index++, first + line);
+  }
+}
+
+Array picked_lines(const Array& array, const std::vector<std::size_t>& lines) {
+  Shape shape = array.shape;
+  shape[shape.size() - 2] = lines.size();
+  ArrayBuilder picked(shape, array.format, array.item_bytes);
+  std::vector<Code> codes(array.columns());
+  for_each_of_lines(array, lines, [&](std::size_t index, std::size_t row) {
+    array.read(row, 0, codes);
+    picked.write(index * codes.size(), codes);
+  });
+  Array part = std::move(picked).finish("the checked part of " + array.name);
+  part.from_text = array.from_text;
+  return part;
 }
 
 Matrix matrix_of(const Array& array, std::size_t batch) {
@@ -121,7 +163,17 @@ NamedUnit unit_for_operands(const Design& design, UnitQuery query, const Operand
   return select_unit(design, query);
 }
 
+Array wanted_part(const Operands& operands, bool is_b) {
+  const Array& whole = is_b ? operands.b : operands.a;
+  const std::vector<std::size_t> lines = wanted_lines(operands, is_b);
+  return lines.empty() ? whole : picked_lines(depth_last(whole, operands, is_b), lines);
+}
+
 Shape product_shape(const Operands& operands) {
+  for (const auto& array :
+       {std::optional(operands.a), std::optional(operands.b), operands.c, operands.bias}) {
+    if (array) require_whole(*array);
+  }
   for (const Array* array : {&operands.a, &operands.b}) {
     if (array->shape.empty()) throw Error(array->name, " is a scalar, and not a matrix");
   }
@@ -157,7 +209,11 @@ Product::Product(const Operands& operands, const Unit& unit, const Schedule& sch
   if (operands.c) {
     const CastRule rule{.rounding = Rounding::kNearestEven,
                         .must_be_exact = operands.rule.must_be_exact};
-    c_ = as_matrices(converted(*operands.c, unit.c_format(), rule, heartbeat));
+    const bool is_whole = operands.c->shape == shape_ && shape_.size() == batch_shape_.size() + 2;
+    const auto lines = is_whole ? wanted_lines(operands, false) : std::vector<std::size_t>();
+    c_ = as_matrices(lines.empty()
+                         ? converted(*operands.c, unit.c_format(), rule, heartbeat)
+                         : converted_lines(*operands.c, lines, unit.c_format(), rule, heartbeat));
   }
   if (operands.bias) {
     if (!operands.bias->format)
@@ -188,10 +244,11 @@ Product::Side Product::prepare_side(const Operands& operands, bool is_b,
     throw Error(scales->name, ": the unit has no block scales; choose one that has with --scale ",
                 "(in Python, scale=), or give fp32 scales as factors");
   }
-  const bool is_scaled = unit_.scale && (is_b ? unit_.scale->scales_b() : unit_.scale->scales_a());
-  if (scales && !is_scaled) throw Error(scales->name, ": the unit scales only ", is_b ? "A" : "B");
-  if (scales || !is_scaled) {
-    side.elements = arranged(converted(source, format, rule, heartbeat));
+  if (scales || !unit_.scale) {
+    const std::vector<std::size_t> lines = wanted_lines(operands, is_b);
+    side.elements = lines.empty() ? arranged(converted(source, format, rule, heartbeat))
+                                  : batched(converted_lines(depth_last(source, operands, is_b),
+                                                            lines, format, rule, heartbeat));
     if (!scales || !unit_.scale) return side;
     side.scales =
         arranged(converted(*scales, unit_.scale->format, {.must_be_exact = true}, heartbeat));
@@ -231,10 +288,34 @@ Array Product::converted(const Array& source, const Format& format, const CastRu
   return std::move(result.array);
 }
 
+Array Product::converted_lines(const Array& source, const std::vector<std::size_t>& lines,
+                               const Format& format, const CastRule& rule,
+                               const Heartbeat& heartbeat) {
+  const Array part = converted(picked_lines(source, lines), format, rule, heartbeat);
+  // The pages of the other lines are never touched.
+  ArrayBuilder whole(source.shape, format);
+  std::vector<Code> codes(source.columns());
+  for_each_of_lines(source, lines, [&](std::size_t index, std::size_t row) {
+    part.read(index, 0, codes);
+    whole.write(row * codes.size(), codes);
+  });
+  return std::move(whole).finish(source.name);
+}
+
 Array Product::batched(const Array& array) const {
   Shape shape = batch_shape_;
   shape.insert(shape.end(), array.shape.end() - 2, array.shape.end());
   return broadcast(array, shape);
+}
+
+Product Product::of_result(const Array& d, const Unit& unit, Schedule schedule) {
+  Product product;
+  schedule.out = d.format;
+  product.unit_ = unit;
+  product.schedule_ = std::move(schedule);
+  product.shape_ = d.shape;
+  product.result_ = d;
+  return product;
 }
 
 Product Product::with(const Unit& unit, const Schedule& schedule) const {
@@ -296,6 +377,7 @@ std::pair<std::size_t, Element> Product::locate(std::size_t flat) const {
 }
 
 Array Product::run(const GemmOptions& options) const {
+  if (result_) return *result_;
   // Its pages cost nothing until they are written, so this also checks the size for one product.
   ArrayBuilder whole(shape_, d_format());
   const std::size_t batches = checked_size(shape_) == 0 ? 0 : checked_size(batch_shape_);
@@ -319,6 +401,9 @@ Array Product::run(const GemmOptions& options) const {
 std::vector<Code> Product::run_at(std::span<const std::size_t> flats,
                                   const GemmOptions& options) const {
   std::vector<Code> codes;
+  for (std::size_t i = 0; result_ && i < flats.size(); ++i) {
+    codes.push_back(result_->at(flats[i] / result_->columns(), flats[i] % result_->columns()));
+  }
   while (codes.size() < flats.size()) {
     const std::size_t batch = locate(flats[codes.size()]).first;
     std::vector<Element> elements;

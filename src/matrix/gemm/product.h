@@ -21,6 +21,8 @@ struct Operands {
   bool transpose_b = false;
   CastRule rule;              // for a and b; c is rounded to nearest even
   std::optional<Array> bias;  // anything that broadcasts to D
+  // If set, only the elements of D at these indices will be asked for, and others may be wrong.
+  std::shared_ptr<const std::vector<std::size_t>> wanted;
 };
 
 // The query's unit. Where the query names no operand formats, the arrays' own are preferred.
@@ -29,11 +31,17 @@ NamedUnit unit_for_operands(const Design& design, UnitQuery query, const Operand
 // D's shape. Throws Error if the operands do not go together.
 Shape product_shape(const Operands& operands);
 
+// The values of A or B, in some shape, without most of those that no wanted element needs.
+Array wanted_part(const Operands& operands, bool is_b);
+
 class Product {
  public:
   // Converts the operands. Throws Error if anything does not fit.
   Product(const Operands& operands, const Unit& unit, const Schedule& schedule,
           const Heartbeat& heartbeat = nullptr);
+
+  // A product whose D was computed in some other way. It has no problem().
+  static Product of_result(const Array& d, const Unit& unit, Schedule schedule);
 
   // The same operands for another schedule, and for a unit with the same formats but for `acc`.
   Product with(const Unit& unit, const Schedule& schedule) const;
@@ -65,9 +73,14 @@ class Product {
     std::optional<Array> factors;
   };
 
+  Product() = default;
+
   Side prepare_side(const Operands& operands, bool is_b, const Heartbeat& heartbeat);
   Array converted(const Array& source, const Format& format, const CastRule& rule,
                   const Heartbeat& heartbeat);
+  // The same for an array with K last, or for C, of which only those lines are needed.
+  Array converted_lines(const Array& source, const std::vector<std::size_t>& lines,
+                        const Format& format, const CastRule& rule, const Heartbeat& heartbeat);
   Array batched(const Array& array) const;
   void point_at(std::size_t batch, GemmProblem& target) const;
   // A batch of 1 x 1 results fills the SIMD lanes only side by side. False if the schedule needs
@@ -82,6 +95,7 @@ class Product {
   Side b_;
   std::optional<Array> c_;
   std::optional<Array> bias_;
+  std::optional<Array> result_;
   std::vector<ConversionReport> reports_;
 };
 

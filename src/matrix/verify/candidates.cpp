@@ -2,69 +2,30 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
-#include "matrix/gemm/plan.h"
-#include "model/netlist/knobs.h"
+#include "matrix/kernels/kernels.h"
+#include "matrix/verify/claim.h"
+#include "matrix/verify/guesses.h"
 
 namespace mmalab {
 namespace {
 
-// Units with equal knobs are one datapath, whatever GPUs they are in.
-struct Datapath {
-  std::vector<NamedUnit> units;
-  const Design* design;
-
-  const Unit& unit() const { return units.front().unit; }
-};
-
-std::vector<Datapath> datapaths_of(const SearchSpace& space, const Operands& operands) {
-  const UnitQuery& query = space.query;
-  const bool has_scales = operands.scale_a || operands.scale_b || !query.scale.empty();
-  std::vector<Datapath> datapaths;
-  for (const Design& design : space.designs) {
-    const auto differs = [&](const std::string& asked, const Format& format) {
-      return !asked.empty() && format_named(asked, design.formats) != format;
-    };
-    for (NamedUnit named : units_of(design)) {
-      const Unit& unit = named.unit;
-      if (differs(query.a, unit.a) || differs(query.b, unit.b) || differs(query.acc, unit.acc) ||
-          (unit.scale && !has_scales)) {
-        continue;
-      }
-      if (!query.instr.empty() || has_scales || !query.settings.empty()) {
-        const std::string scale = unit.scale ? scale_text(*unit.scale) : "none";
-        try {
-          named = select_unit(
-              design, {query.instr.empty() ? named.instr : query.instr, unit.a.name, unit.b.name,
-                       unit.acc.name, query.scale.empty() ? scale : query.scale, query.settings});
-        } catch (const NoSuchUnit&) {
-          continue;
-        }
-      }
-      auto same = std::ranges::find(datapaths, named.unit, &Datapath::unit);
-      if (same == datapaths.end()) {
-        datapaths.push_back({{named}, &design});
-      } else if (std::ranges::count(same->units, named.label(), &NamedUnit::label) == 0) {
-        same->units.push_back(named);
-      }
-    }
-  }
-  return datapaths;
-}
-
 // Which formats an operand may have had on the GPU.
 class OperandFormats {
  public:
-  OperandFormats(const Array& array, const std::vector<Datapath>& datapaths) : array_(array) {
-    is_final_ = array.format && array.format->bits() <= 16 &&
-                std::ranges::any_of(datapaths, [&](const Datapath& datapath) {
-                  return datapath.unit().a == array.format || datapath.unit().b == array.format;
-                });
+  OperandFormats(Array array, const std::vector<SharedDatapath>& datapaths)
+      : array_(std::move(array)) {
+    for (const SharedDatapath& datapath : datapaths) {
+      if (datapath.unit().a != array_.format && datapath.unit().b != array_.format) continue;
+      is_final_ = array_.format && array_.format->bits() <= 16;
+      cores_take_it_ = cores_take_it_ || is_plain_core(datapath.units.front());
+    }
   }
 
-  bool allows(const Format& format) {
+  bool allows(const Format& format, bool on_cores) {
     if (!array_.format) return array_.from_text || array_.item_bytes == code_bytes(format);
+    // A kernel without tensor cores widens what it loads.
+    if (on_cores && !cores_take_it_ && format.bits() == 32) return true;
     if (is_final_) return format == array_.format;
     // Frameworks cast to 16 bits unasked, and to nothing narrower.
     return (!format.is_integer() && format.bits() >= 16) || is_exact_in(format);
@@ -77,110 +38,123 @@ class OperandFormats {
     return known->second;
   }
 
+  int rarity_of(const Format& format) {
+    if (!array_.format || format.bits() == array_.format->bits()) return 0;
+    // Narrow values are often kept in a wider type, since NumPy lacks theirs.
+    if (format.bits() < array_.format->bits()) return is_exact_in(format) ? 0 : 2;
+    return format.bits() == 64 ? 4 : 1;
+  }
+
  private:
-  const Array& array_;
-  bool is_final_;  // a narrow type was chosen for the unit
+  Array array_;
+  bool is_final_ = false;  // a narrow type was chosen for the unit
+  bool cores_take_it_ = false;
   std::map<std::string, bool> exact_;
 };
 
-// As text, to go under the user's own settings.
-std::vector<std::string> summation_orders(const Unit& unit, std::size_t depth, const Format& out) {
-  std::vector<std::string> orders{""};
-  if (unit.acc.is_integer()) return orders;
-  for (const int promote : std::set{unit.n_fma, 32, 64, 128, 256}) {
-    if (promote > 1 && promote < static_cast<std::int64_t>(depth)) {
-      orders.push_back(concat("promote=", promote));
-    }
-  }
-  for (const std::size_t splits : {2, 3, 4, 5, 6, 8, 16}) {
-    if (depth < 16 * splits) break;
-    for (const char* tile : {"", ",split_align=32", ",split_align=64"}) {
-      const std::string split = concat("split_k=", splits, tile);
-      orders.push_back(split);
-      if (holds_values_of(out, unit.acc)) continue;
-      orders.push_back(concat(split, ",partial=", out.name));
-      orders.push_back(concat(split, ",partial=", out.name, ",reduce=", out.name));
-    }
-  }
-  return orders;
-}
+// A format of D, or nothing for the accumulator's.
+struct OutGuess {
+  std::optional<Format> format;
+  int rarity = 0;
+  bool is_hopeless = false;  // it cannot match, but may come close
+};
+using OutGuesser = std::function<std::vector<OutGuess>(const Unit&)>;
 
-std::vector<Schedule> schedules_by_out(const Schedule& given, const Unit& unit,
-                                       const Array& claimed, const std::vector<Format>& narrower) {
-  std::vector<Schedule> schedules{schedule_for_claim(given, unit, claimed)};
-  if (schedules.front().out) return schedules;
+std::vector<OutGuess> outs_for_claim(const Unit& unit, const Array& claimed,
+                                     const std::vector<Format>& narrower) {
+  if (const auto out = schedule_for_claim({}, unit, claimed).out) return {{out}};
+  std::vector<OutGuess> outs;
   const bool is_raw = !claimed.format && !claimed.from_text;
-  if (is_raw && claimed.item_bytes != code_bytes(unit.acc)) schedules.clear();
+  if (!is_raw || claimed.item_bytes == code_bytes(unit.acc)) {
+    const bool is_hopeless = !is_raw && !unit.acc.is_integer() && unit.acc.bits() == 16 &&
+                             claimed.format != unit.acc &&
+                             std::ranges::count(narrower, unit.acc) == 0;
+    outs.push_back({std::nullopt, 0, is_hopeless && claimed.format});
+  }
   const bool has_raw_halves = is_raw && claimed.item_bytes == 2;
   for (const Format& out :
        has_raw_halves ? std::vector{format_named("bf16"), format_named("fp16")} : narrower) {
-    if (!holds_values_of(out, unit.acc)) schedules.emplace_back(given).out = out;
+    if (!holds_values_of(out, unit.acc)) outs.push_back({out});
   }
-  return schedules;
-}
-
-// Equal for schedules that differ only in name, as when two tile depths cut K alike.
-std::string effect_of(const Product& product) {
-  const GemmProblem problem = product.problem(0);
-  const GemmPlan plan(problem);
-  Schedule rest = problem.schedule;
-  rest.split_k = 1;
-  rest.split_align.reset();
-  rest.c_order = COrder::kAuto;
-  if (plan.c_entry != CEntry::kEpilogue || rest.alpha == 1) rest.epilogue = Epilogue::kFma;
-  std::string effect = concat(schedule_text(rest), " ", static_cast<int>(plan.c_entry));
-  for (const auto& chains : plan.splits) effect += concat(" ", chains.front().first);
-  return effect;
+  return outs;
 }
 
 class CandidateMaker {
  public:
-  CandidateMaker(const Operands& operands, const Array& claimed, const SearchSpace& space,
+  CandidateMaker(const Operands& operands, const SearchSpace& space, OutGuesser outs_for,
                  const Heartbeat& heartbeat)
-      : operands_(operands),
-        claimed_(claimed),
-        space_(space),
-        heartbeat_(heartbeat),
-        narrower_(narrower_formats_of(claimed)) {}
+      : operands_(operands), space_(space), outs_for_(std::move(outs_for)), heartbeat_(heartbeat) {}
 
-  void add(const Datapath& datapath, std::optional<Rounding> rounding) {
+  std::vector<Candidate> make() && {
+    const std::vector<SharedDatapath> datapaths = all_datapaths();
+    OperandFormats a(wanted_part(operands_, false), datapaths);
+    OperandFormats b(wanted_part(operands_, true), datapaths);
+    for (const SharedDatapath& datapath : datapaths) {
+      const Unit& unit = datapath.unit();
+      const bool on_cores = is_plain_core(datapath.units.front());
+      const bool is_quantised = unit.scale && !operands_.scale_a && !operands_.scale_b;
+      if (space_.query.a.empty() && !is_quantised &&
+          !(a.allows(unit.a, on_cores) && b.allows(unit.b, on_cores))) {
+        continue;
+      }
+      const int rarity = datapath.rarity + std::max(a.rarity_of(unit.a), b.rarity_of(unit.b)) +
+                         (unit.acc.bits() < 32 ? 2 : 0);
+      add(datapath, std::nullopt, rarity);
+      // Libraries disagree on whether fp32 is rounded before a tf32 unit cuts it.
+      if (unit.a.padding_bits > 0 && !operands_.rule.rounding &&
+          !(a.is_exact_in(unit.a) && b.is_exact_in(unit.b))) {
+        add(datapath, Rounding::kNearestAway, rarity);
+        add(datapath, Rounding::kNearestEven, rarity);
+      }
+    }
+    if (by_rarity_.empty()) {
+      throw Error("no unit fits these arrays and options", obstacle_.empty() ? "" : ": ",
+                  obstacle_);
+    }
+    std::vector<Candidate> ordered;
+    ordered.reserve(by_rarity_.size());
+    while (!by_rarity_.empty()) {
+      ordered.push_back(std::move(by_rarity_.extract(by_rarity_.begin()).mapped()));
+    }
+    return ordered;
+  }
+
+ private:
+  std::vector<SharedDatapath> all_datapaths() const {
+    UnitQuery query = space_.query;
+    for (const Design& design : space_.designs)
+      query = query_for_kernel(design, query, space_.schedule);
+    const bool has_scales = operands_.scale_a || operands_.scale_b || !query.scale.empty();
+    std::vector<SharedDatapath> datapaths = datapaths_for(space_.designs, query, has_scales);
+    // A vendor's spelling has said how deep the instruction is.
+    if (query.instr.empty() || query.instr == "mma") {
+      for (SharedDatapath& more : shallower_datapaths(datapaths))
+        datapaths.push_back(std::move(more));
+    }
+    return datapaths;
+  }
+
+  void add(const SharedDatapath& datapath, std::optional<Rounding> rounding, int rarity) {
     const Unit& unit = datapath.unit();
-    const auto& formats = datapath.design->formats;
-    const Schedule given = parse_schedule(space_.schedule, formats);
+    const Schedule given = parse_schedule(space_.schedule, datapath.design->formats);
     const Product* converted = converted_for(unit, given, rounding);
     if (converted == nullptr) return;
-    std::set<std::string> effects;
-    for (const Schedule& base : schedules_by_out(given, unit, claimed_, narrower_)) {
-      for (const auto& order :
-           summation_orders(unit, converted->depth(), base.out.value_or(unit.acc))) {
-        for (const char* ending : {"", "c_order=last", "epilogue=separate"}) {
-          Schedule schedule = parse_schedule(ending, {}, parse_schedule(order, formats, base));
-          schedule = parse_schedule(space_.schedule, formats, schedule);
-          attempt([&] {
-            Product product = converted->with(unit, schedule);
-            if (!effects.insert(effect_of(product)).second) return;
-            candidates.push_back({datapath.units, rounding, std::move(product)});
-          });
-        }
+    for (const OutGuess& out : given.out ? std::vector<OutGuess>{{given.out}} : outs_for_(unit)) {
+      if (heartbeat_) heartbeat_();
+      for (Guess& guess : guesses_for(*converted, datapath, out.format, space_.schedule,
+                                      out.is_hopeless, obstacle_)) {
+        by_rarity_.emplace(rarity + out.rarity + guess.rarity,
+                           Candidate{datapath.units,
+                                     rounding,
+                                     converted->with(unit, guess.schedule),
+                                     {},
+                                     std::move(guess.kernels)});
       }
     }
   }
 
-  std::vector<Candidate> candidates;
-  std::string first_obstacle;
-
- private:
-  template <typename Action>
-  void attempt(Action action) {
-    try {
-      action();
-    } catch (const Error& error) {
-      if (first_obstacle.empty()) first_obstacle = error.what();
-    }
-  }
-
   // Units with the same formats share one conversion of the operands.
-  const Product* converted_for(const Unit& unit, Schedule schedule,
+  const Product* converted_for(const Unit& unit, const Schedule& given,
                                std::optional<Rounding> rounding) {
     const std::string key = concat(operands_text(unit), " ", unit.c_format().name, " ",
                                    rounding ? name_in(kRoundingNames, *rounding) : "");
@@ -189,55 +163,59 @@ class CandidateMaker {
     if (is_new) {
       Operands operands = operands_;
       if (rounding) operands.rule.rounding = rounding;
-      // An integer D would refuse factors; each candidate brings its own schedule.
-      if (unit.acc.is_integer()) schedule.out = format_named("fp32");
-      attempt([&] { product.emplace(operands, unit, schedule, heartbeat_); });
+      // Each candidate brings its own schedule, and an integer D would refuse factors.
+      Schedule plain{.factor_block = given.factor_block};
+      if (unit.acc.is_integer()) plain.out = format_named("fp32");
+      try {
+        product.emplace(operands, unit, plain, heartbeat_);
+      } catch (const Error& error) {
+        if (obstacle_.empty()) obstacle_ = error.what();
+      }
     }
     return product ? &*product : nullptr;
   }
 
   const Operands& operands_;
-  const Array& claimed_;
   const SearchSpace& space_;
+  OutGuesser outs_for_;
   const Heartbeat& heartbeat_;
-  std::vector<Format> narrower_;
   std::map<std::string, std::optional<Product>> converted_;
+  std::multimap<int, Candidate> by_rarity_;
+  std::string obstacle_;
 };
 
 }  // namespace
 
 std::vector<Candidate> candidates_for(const Operands& operands, const Array& claimed,
                                       const SearchSpace& space, const Heartbeat& heartbeat) {
-  require_claim_shape(claimed, product_shape(operands));
-  const std::vector<Datapath> datapaths = datapaths_of(space, operands);
-  OperandFormats a(operands.a, datapaths);
-  OperandFormats b(operands.b, datapaths);
-  CandidateMaker maker(operands, claimed, space, heartbeat);
-  for (const Datapath& datapath : datapaths) {
-    const Unit& unit = datapath.unit();
-    const bool is_quantised = unit.scale && !operands.scale_a && !operands.scale_b;
-    if (space.query.a.empty() && !is_quantised && !(a.allows(unit.a) && b.allows(unit.b))) continue;
-    maker.add(datapath, std::nullopt);
-    // Libraries disagree on whether fp32 is rounded before a tf32 unit cuts it.
-    if (unit.a.padding_bits > 0 && !operands.rule.rounding &&
-        !(a.is_exact_in(unit.a) && b.is_exact_in(unit.b))) {
-      maker.add(datapath, Rounding::kNearestAway);
-      maker.add(datapath, Rounding::kNearestEven);
-    }
+  const Claim claim(claimed, product_shape(operands));
+  const std::vector<Format> narrower =
+      narrower_formats_of(operands.wanted ? claim.part(*operands.wanted) : claimed);
+  const auto outs_for = [&](const Unit& unit) { return outs_for_claim(unit, claimed, narrower); };
+  return CandidateMaker(operands, space, outs_for, heartbeat).make();
+}
+
+std::vector<Candidate> candidates_for_digest(const Operands& operands, const SearchSpace& space,
+                                             const Heartbeat& heartbeat) {
+  const auto outs_for = [&](const Unit& unit) {
+    std::vector<OutGuess> outs;
+    for (const auto& out : usual_outs(unit, operands))
+      outs.push_back({out, static_cast<int>(outs.size())});
+    return outs;
+  };
+  return CandidateMaker(operands, space, outs_for, heartbeat).make();
+}
+
+std::vector<std::optional<Format>> usual_outs(const Unit& unit, const Operands& operands) {
+  if (unit.acc.bits() == 64 && operands.a.format && operands.a.format->bits() == 32) {
+    return {format_named("fp32"), std::nullopt};
   }
-  if (maker.candidates.empty()) {
-    throw Error("no unit fits these arrays and options", maker.first_obstacle.empty() ? "" : ": ",
-                maker.first_obstacle);
-  }
-  // Candidates are large, so their order is found first.
-  std::multimap<std::size_t, Candidate*> by_settings;
-  for (Candidate& candidate : maker.candidates) {
-    by_settings.emplace(std::ranges::count(schedule_text(candidate.product.schedule()), '='),
-                        &candidate);
-  }
-  std::vector<Candidate> ordered;
-  for (const auto& [settings, candidate] : by_settings) ordered.push_back(std::move(*candidate));
-  return ordered;
+  if (unit.acc.is_integer() || unit.acc.bits() != 32) return {std::nullopt};
+  if (unit.a.bits() < 16) return {format_named("bf16"), format_named("fp16"), std::nullopt};
+  if (unit.a.bits() == 16) return {unit.a, std::nullopt};
+  if (operands.a.format && operands.a.format->bits() == 16)
+    return {operands.a.format, std::nullopt};
+  return {std::nullopt};
 }
 
 }  // namespace mmalab

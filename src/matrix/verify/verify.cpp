@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 #include <unordered_set>
 
+#include "matrix/verify/claim.h"
 #include "model/blocks/value.h"
 #include "support/random.h"
 
 namespace mmalab {
 namespace {
-
-Shape without_unit_axes(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
 
 // In bits of a double, so that results of different formats can be ranked together.
 double bits_off(double claimed, double expected) {
@@ -28,9 +25,9 @@ class Judge {
  public:
   Judge(const Product& product, const Array& claimed, std::size_t most_listed)
       : is_text_(claimed.from_text),
+        printing_(claimed.printing),
         most_listed_(most_listed),
         caster_(product.d_format(), {.rounding = Rounding::kNearestEven}) {
-    require_claim_shape(claimed, product.shape());
     const Format& format = product.d_format();
     if (!claimed.format && claimed.item_bytes < code_bytes(format)) {
       throw Error(claimed.name, " holds raw codes of ", 8 * claimed.item_bytes, " bits, and D is ",
@@ -45,6 +42,11 @@ class Judge {
     std::optional<Code> nearest = claimed;
     if (is_same_format_ ? claimed == expected : has_value_of(claimed, expected, nearest)) return;
     const Format& format = verdict.format;
+    if (printing_ && !format.is_integer() &&
+        printing_->could_show(to_double(format, expected),
+                              to_double(verdict.claimed_format, claimed))) {
+      return;
+    }
     const auto ulps = nearest ? ulp_distance(format, *nearest, expected) : std::nullopt;
     ++verdict.mismatches;
     if (is_nan(verdict.claimed_format, claimed) && is_nan(format, expected))
@@ -78,6 +80,7 @@ class Judge {
   }
 
   bool is_text_;
+  std::optional<Printing> printing_;
   bool is_same_format_ = false;
   std::size_t most_listed_;
   Caster caster_;
@@ -86,17 +89,15 @@ class Judge {
 }  // namespace
 
 void require_claim_shape(const Array& claimed, const Shape& shape) {
-  if (without_unit_axes(claimed.shape) != without_unit_axes(shape)) {
-    throw Error(claimed.name, " is ", shape_text(claimed.shape), ", and the product is ",
-                shape_text(shape));
-  }
-  if (claimed.size() == 0) throw Error(claimed.name, " is empty: there is nothing to verify");
+  const Claim claim(claimed, shape);
 }
 
 Schedule schedule_for_claim(Schedule schedule, const Unit& unit, const Array& claimed) {
-  if (!schedule.out && claimed.format && !claimed.from_text && !claimed.format->is_integer() &&
-      !holds_values_of(*claimed.format, unit.acc)) {
-    schedule.out = claimed.format;
+  const auto format = claimed.printing    ? claimed.printing->type
+                      : claimed.from_text ? std::nullopt
+                                          : claimed.format;
+  if (!schedule.out && format && !format->is_integer() && !holds_values_of(*format, unit.acc)) {
+    schedule.out = format;
   }
   return schedule;
 }
@@ -106,9 +107,15 @@ std::vector<Format> narrower_formats_of(const Array& claimed) {
   for (const char* name : {"bf16", "fp16"}) {
     const Format format = format_named(name);
     if (!claimed.format || claimed.format->bits() <= format.bits()) continue;
-    if (holds_exactly(format, claimed)) formats.push_back(format);
+    if (could_be_in(format, claimed)) formats.push_back(format);
   }
   return formats;
+}
+
+std::uint64_t fresh_seed() {
+  std::random_device entropy;
+  // 52 bits, which a JSON reader's double keeps.
+  return std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 52) - 1)(entropy);
 }
 
 std::vector<std::size_t> sample_of(std::size_t total, std::size_t count, std::uint64_t seed) {
@@ -123,10 +130,8 @@ std::vector<std::size_t> sample_of(std::size_t total, std::size_t count, std::ui
 }
 
 Verdict verify(const Product& product, const Array& claimed, const CheckOptions& options) {
-  if (options.sample == 0U) throw Error("a sample needs at least one element");
-  if (options.sample && *options.sample < claimed.size()) {
-    return verify_at(product, claimed, sample_of(claimed.size(), *options.sample, options.seed),
-                     options);
+  if (const auto scope = Claim(claimed, product.shape()).scope(options)) {
+    return verify_at(product, claimed, *scope, options);
   }
   Judge judge(product, claimed, options.most_listed);
   Array d = product.run(options.gemm);
@@ -144,11 +149,11 @@ Verdict verify(const Product& product, const Array& claimed, const CheckOptions&
 
 Verdict verify_at(const Product& product, const Array& claimed, std::span<const std::size_t> flats,
                   const CheckOptions& options) {
+  const Claim claim(claimed, product.shape());
   Judge judge(product, claimed, options.most_listed);
   const std::vector<Code> expected = product.run_at(flats, options.gemm);
-  const std::size_t columns = claimed.columns();
   for (std::size_t i = 0; i < flats.size(); ++i) {
-    judge.compare(flats[i], claimed.at(flats[i] / columns, flats[i] % columns), expected[i]);
+    judge.compare(flats[i], claim.at(flats[i]), expected[i]);
   }
   return judge.verdict;
 }

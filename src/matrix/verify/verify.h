@@ -31,7 +31,8 @@ struct Verdict {
   std::vector<Difference> differences;  // the first in C order
 };
 
-// Throws Error unless the claim has D's shape, axes of length 1 aside, and has an element.
+// Throws Error unless the claim has D's shape, axes of length 1 and a printout's gaps aside, and
+// has an element.
 void require_claim_shape(const Array& claimed, const Shape& shape);
 
 // A claim in a format narrower than the accumulator's shows that the kernel cast its result.
@@ -40,11 +41,15 @@ Schedule schedule_for_claim(Schedule schedule, const Unit& unit, const Array& cl
 // Those of bf16 and fp16 that hold every value of a claim in a wider format.
 std::vector<Format> narrower_formats_of(const Array& claimed);
 
+// From the system's entropy, so that whoever made the claim could not know it.
+std::uint64_t fresh_seed();
+
 // `count` distinct indices below `total`, ascending. They are the same on every host.
 std::vector<std::size_t> sample_of(std::size_t total, std::size_t count, std::uint64_t seed);
 
 // Codes of D's format must be equal, NaNs included. Values of another format must be equal, with
-// the sign of zero, and any NaN meets any other. Text is first rounded to D's format.
+// the sign of zero, and any NaN meets any other. Text meets any value that could be printed
+// so, and the value of D's format that is nearest to it.
 Verdict verify(const Product& product, const Array& claimed, const CheckOptions& options = {});
 // The same at ascending indices.
 Verdict verify_at(const Product& product, const Array& claimed, std::span<const std::size_t> flats,

@@ -1,0 +1,144 @@
+#include "matrix/files/printout.h"
+
+#include <algorithm>
+
+#include "matrix/files/text_number.h"
+#include "support/float_environment.h"
+
+namespace mmalab {
+namespace {
+
+constexpr std::string_view kPrintoutBlanks = " \t\r\n";
+
+class PrintoutParser {
+ public:
+  explicit PrintoutParser(std::string_view text) : text_(text), rest_(text) {}
+
+  Array parse(const std::string& name) {
+    if (text_.find('[') == std::string_view::npos) throw Error(name, ": a printout needs brackets");
+    rest_.remove_prefix(text_.find('['));
+    try {
+      read_list(0);
+      read_ending();
+    } catch (const Error& error) {
+      const std::string_view before = text_.substr(0, text_.size() - rest_.size());
+      throw Error(name, ":", std::ranges::count(before, '\n') + 1, ": ", error.what());
+    }
+    if (std::ranges::count(printing_.gaps, 0) == std::ssize(shape_)) printing_.gaps.clear();
+    ArrayBuilder builder(shape_, format_named("fp64"));
+    builder.write(0, codes_);
+    Array array = std::move(builder).finish(name);
+    array.from_text = true;
+    array.printing = printing_;
+    return array;
+  }
+
+ private:
+  void read_list(std::size_t axis) {
+    if (axis == kMostAxes) throw Error("an array has at most ", kMostAxes, " axes");
+    const bool is_new = axis == shape_.size();
+    if (is_new && !codes_.empty()) throw Error("a list stands where a number belongs");
+    shape_.resize(std::max(shape_.size(), axis + 1));
+    printing_.gaps.resize(shape_.size());
+    rest_.remove_prefix(1);
+    std::size_t count = 0;
+    std::size_t gap = 0;
+    for (std::string_view word = next_word(); word != "]"; word = next_word()) {
+      if (word == "[") {
+        read_list(axis + 1);
+        ++count;
+        continue;
+      }
+      if (word == "..." || word == "…") {
+        if (gap > 0 || count == 0) throw Error("'...' must stand once, after some elements");
+        gap = count;
+      } else {
+        if (axis + 1 != shape_.size()) throw Error("a number stands where a list belongs");
+        read_number(word);
+        ++count;
+      }
+      rest_.remove_prefix(word.size());
+    }
+    if (!is_new && (count != shape_[axis] || gap != printing_.gaps[axis])) {
+      throw Error("this list shows ", count, " elements, and the first shows ", shape_[axis],
+                  count == shape_[axis] ? ", with '...' in another place" : "");
+    }
+    shape_[axis] = count;
+    printing_.gaps[axis] = gap;
+    rest_.remove_prefix(1);
+  }
+
+  // It stays at the start of rest_. Text from a web page has no-break spaces.
+  std::string_view next_word() {
+    constexpr std::string_view kNoBreakSpace = "\u00a0";
+    while (rest_.find_first_of(" \t\r\n,") == 0 || rest_.starts_with(kNoBreakSpace)) {
+      rest_.remove_prefix(rest_.starts_with(kNoBreakSpace) ? kNoBreakSpace.size() : 1);
+    }
+    if (rest_.empty()) throw Error("the text ends before its last ']'");
+    return rest_.substr(0, std::max<std::size_t>(rest_.find_first_of(" \t\r\n,[]\xc2"), 1));
+  }
+
+  void read_number(std::string_view word) {
+    const auto number = parse_cell(word);
+    if (!number || number->is_raw_code) throw Error(quoted_text(word), " is not a number");
+    codes_.push_back(number->code);
+    printing_.see(word);
+  }
+
+  void read_ending() {
+    if (rest_.find_first_of("[]") != std::string_view::npos) {
+      rest_.remove_prefix(rest_.find_first_of("[]"));
+      throw Error("more brackets follow the array; keep one array in a file");
+    }
+    static constexpr std::array<Named<std::string_view>, 6> kTypes{{{"bfloat16", "bf16"},
+                                                                    {"float16", "fp16"},
+                                                                    {"float32", "fp32"},
+                                                                    {"float64", "fp64"},
+                                                                    {"float8_e4m3fn", "e4m3"},
+                                                                    {"float8_e5m2", "e5m2"}}};
+    const std::size_t mark = rest_.find("dtype=");
+    if (mark == std::string_view::npos) return;
+    std::string_view type = rest_.substr(mark + std::string_view("dtype=").size());
+    type = type.substr(0, type.find_first_of(",) \r\n"));
+    type = type.substr(type.rfind('.') + 1);
+    const auto* known = std::ranges::find(kTypes, type, &Named<std::string_view>::name);
+    if (known != kTypes.end()) printing_.type = format_named(known->value);
+  }
+
+  std::string_view text_;
+  std::string_view rest_;
+  Shape shape_;
+  std::vector<Code> codes_;
+  Printing printing_;
+};
+
+}  // namespace
+
+Array parse_printout(std::string_view text, const std::string& name) {
+  const DefaultFloatEnvironment environment;
+  return PrintoutParser(text).parse(name);
+}
+
+std::optional<Array> read_printout(const InputFile& file) {
+  if (file.bytes_at(0, 1024).find('[') == std::string::npos) return std::nullopt;
+  std::string text;
+  file.for_each_line([&](std::string_view line, std::uint64_t) { text.append(line) += '\n'; });
+  std::string_view before = std::string_view(text).substr(0, text.find('['));
+  before = before.substr(0, before.find_last_not_of(kPrintoutBlanks) + 1);
+  const std::size_t last = text.find_last_not_of(kPrintoutBlanks);
+  const bool is_call =
+      lower_case(before).ends_with("tensor(") || lower_case(before).ends_with("array(");
+  if (!is_call && (last == std::string::npos || text[last] != ']')) return std::nullopt;
+  // A table that ends with a comment such as "# in [m]".
+  const std::string_view last_line =
+      trim(std::string_view(text).substr(text.rfind('\n', last) + 1));
+  if (!is_call && last_line.find_first_of("#%/") == 0) return std::nullopt;
+  return parse_printout(text, file.name());
+}
+
+void require_whole(const Array& array) {
+  if (!array.printing || array.printing->gaps.empty()) return;
+  throw Error(array.name, " is a printout that leaves elements out; only a claimed result may be");
+}
+
+}  // namespace mmalab

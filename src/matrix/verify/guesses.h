@@ -1,0 +1,22 @@
+// The schedules that a search tries on one datapath.
+#pragma once
+
+#include "matrix/gemm/product.h"
+#include "matrix/verify/datapaths.h"
+
+namespace mmalab {
+
+struct Guess {
+  Schedule schedule;
+  std::vector<std::string> kernels;  // that its order of K and its epilogue were taken from
+  int rarity = 0;
+};
+
+// Schedules for D in `out`, or in the accumulator's format, that keep the user's `settings` and
+// differ in their effect on `product`. With `only_plain`, only the likeliest order of K. The first
+// reason for leaving a schedule out goes into `obstacle`, if that is empty.
+std::vector<Guess> guesses_for(const Product& product, const SharedDatapath& datapath,
+                               const std::optional<Format>& out, const std::string& settings,
+                               bool only_plain, std::string& obstacle);
+
+}  // namespace mmalab

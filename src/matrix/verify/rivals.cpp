@@ -1,0 +1,62 @@
+#include "matrix/verify/rivals.h"
+
+#include <algorithm>
+
+#include "matrix/verify/claim.h"
+#include "matrix/verify/datapaths.h"
+#include "model/designs/catalog.h"
+
+namespace mmalab {
+namespace {
+
+// Rivals may add a second or two to a check. A lone element costs some tens of times as much.
+constexpr double kProductsAtOnce = 0x1p27;
+constexpr double kProductsIfNoneDiffer = 0x1p31;
+constexpr double kCostOfLoneElements = 32;
+constexpr std::size_t kFewestCompared = 256;
+
+bool has_formats_of(const Unit& unit, const Unit& other) {
+  return unit.a == other.a && unit.b == other.b && unit.acc == other.acc &&
+         unit.c_format() == other.c_format() && unit.scale == other.scale;
+}
+
+}  // namespace
+
+std::vector<RivalVerdict> rivals_of(const Candidate& match, const Array& claimed,
+                                    const CheckOptions& options) {
+  const Product& product = match.product;
+  const auto scope = Claim(claimed, product.shape()).scope(options);
+  const double depth = static_cast<double>(std::max<std::size_t>(product.depth(), 1));
+  const double cost = match.verdict.checked * depth * (scope ? kCostOfLoneElements : 1);
+  const auto affordable = static_cast<std::size_t>(kProductsAtOnce / kCostOfLoneElements / depth);
+  const std::vector<std::size_t> some = sample_within(
+      scope, checked_size(product.shape()), std::max(affordable, kFewestCompared), options.seed);
+  CheckOptions counting = options;
+  counting.most_listed = 0;
+
+  std::vector<RivalVerdict> rivals;
+  for (const SharedDatapath& datapath :
+       datapaths_for(builtin_gpus(), {}, product.unit().scale.has_value())) {
+    if (!has_formats_of(datapath.unit(), product.unit())) continue;
+    Verdict verdict = match.verdict;
+    if (datapath.unit() != product.unit()) {
+      std::optional<Product> other;
+      try {
+        other = product.with(datapath.unit(), product.schedule());
+      } catch (const Error&) {
+        continue;  // the schedule does not suit it
+      }
+      if (cost > kProductsAtOnce) verdict = verify_at(*other, claimed, some, counting);
+      if (verdict.mismatches == 0 && cost <= kProductsIfNoneDiffer) {
+        verdict = verify(*other, claimed, counting);
+      }
+    }
+    rivals.push_back({datapath.units, verdict.checked, verdict.mismatches});
+  }
+  std::ranges::stable_sort(rivals, {}, [](const RivalVerdict& rival) {
+    return static_cast<double>(rival.differing) / static_cast<double>(rival.compared);
+  });
+  return rivals;
+}
+
+}  // namespace mmalab

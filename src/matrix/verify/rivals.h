@@ -1,0 +1,18 @@
+// How strong a pass is: what other GPUs' units give for the same operands and schedule.
+#pragma once
+
+#include "matrix/verify/candidates.h"
+
+namespace mmalab {
+
+struct RivalVerdict {
+  std::vector<NamedUnit> units;  // that all have the same knobs
+  std::size_t compared = 0;      // of a large product, some of the elements that were checked
+  std::size_t differing = 0;     // from the claim
+};
+
+// Every built-in datapath with the match's formats, its own included, the nearest first.
+std::vector<RivalVerdict> rivals_of(const Candidate& match, const Array& claimed,
+                                    const CheckOptions& options);
+
+}  // namespace mmalab
