@@ -5,11 +5,12 @@
 -0.75
 """
 
-from mmalab._arrays import Encoded, load
-from mmalab._convert import Converted, Quantised, convert, decode, encode, quantise
+from mmalab._arrays import Encoded
+from mmalab._convert import Converted, Quantised, convert, decode, encode, quantise, recipes
 from mmalab._core import Error, Format, Report
 from mmalab._core import version as __version__
 from mmalab._emulation import OzakiProduct, multiword, ozaki
+from mmalab._files import Layer, load, save
 from mmalab._gemm import ConversionWarning, GemmOptions, dot, gemm
 from mmalab._refinement import Refinement, refine
 from mmalab._units import Unit, gpus, unit, units
@@ -24,6 +25,7 @@ __all__ = [
     "Error",
     "Format",
     "GemmOptions",
+    "Layer",
     "OzakiProduct",
     "Quantised",
     "Refinement",
@@ -43,7 +45,9 @@ __all__ = [
     "multiword",
     "ozaki",
     "quantise",
+    "recipes",
     "refine",
+    "save",
     "sha256",
     "unit",
     "units",

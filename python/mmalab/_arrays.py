@@ -1,8 +1,6 @@
 """Between users' arrays and the extension's, which are codes with a format."""
 
-import os
 import sys
-import warnings
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -107,8 +105,21 @@ def to_core(value: ArrayLike, name: str) -> _core.Array:
     else:
         dtype_format = _FORMAT_OF_DTYPE.get(dtype)
     format = Format(dtype_format) if dtype_format else None
-    core = _core.Array(array.view(f"u{array.itemsize}"), format, name, is_literal)
-    return core.unpacked(Format("e2m1")) if dtype == _PACKED_DTYPE else core
+    codes = array.view(f"u{array.itemsize}")
+    if dtype == _PACKED_DTYPE:
+        return _unpacked(codes, name)
+    return _core.Array(codes, format, name, is_literal)
+
+
+def _unpacked(pairs: NDArray[Any], name: str) -> _core.Array:
+    """A transpose only swaps strides, so the pairs lie along the axis whose stride is 1."""
+    dense = [axis for axis in range(pairs.ndim) if pairs.strides[axis] == 1]
+    if not dense:
+        raise Error(f"{name} has no axis with a stride of 1, along which its fp4 pairs could lie")
+    axis = max(dense, key=lambda axis: (pairs.shape[axis] > 1, axis))
+    e2m1 = Format("e2m1")
+    codes = _core.Array(np.moveaxis(pairs, axis, -1), None, name, False).unpacked(e2m1).codes()
+    return _core.Array(np.moveaxis(codes, -1, axis), e2m1, name, False)
 
 
 def values_of(array: _core.Array) -> NDArray[Any]:
@@ -117,18 +128,3 @@ def values_of(array: _core.Array) -> NDArray[Any]:
     if wide.format is None:
         return codes
     return codes.view(f"{'i' if wide.format.is_integer else 'f'}{codes.itemsize}")
-
-
-def load(path: str | os.PathLike[str]) -> NDArray[Any] | Encoded:
-    """Read a .npy, safetensors (FILE.safetensors:NAME), CSV or Matrix Market file.
-
-    A format that NumPy lacks, such as bf16, comes as an Encoded.
-    """
-    array = _core.read_matrix_file(os.fspath(path))
-    array.require_whole()
-    for note in array.notes:
-        warnings.warn(note, stacklevel=2)
-    format = array.format
-    if format is None or format.is_integer or format.name in ("fp16", "fp32", "fp64"):
-        return values_of(array)
-    return Encoded(array.codes(), format)

@@ -28,9 +28,10 @@ class Quantised:
     """The array stands for elements * scales * factor, with each scale repeated over its block."""
 
     elements: Encoded
-    scales: Encoded
+    scales: Encoded  # for fp8, its fp32 factors
     factor: float | None  # NVFP4's, for the whole array
     report: Report
+    divisor: NDArray[Any] | None = None  # where a recipe keeps that: the fp32 factors' reciprocal
 
 
 def cast_rule(
@@ -76,23 +77,54 @@ def decode(codes: ArrayLike, format: FormatLike) -> NDArray[Any]:
     return convert(integers, format).values
 
 
+def recipes() -> list[str]:
+    """The names that quantise() takes as recipe=, and gemm() as quantise=."""
+    return _core.recipes()
+
+
 def quantise(
     x: ArrayLike,
     format: FormatLike,
-    scale: str = "ue8m0/32",
+    scale: str | None = None,
     *,
     axis: int = -1,
     rounding: str = "rne",
+    recipe: str | None = None,
+    scales: ArrayLike | None = None,
+    factor: ArrayLike | None = None,
     **options: Unpack[CastOptions],
 ) -> Quantised:
-    """Quantise in blocks along an axis: MX for a ue8m0 scale, and NVFP4 for "ue4m3/16"."""
-    given = to_core(x, "x")
-    source = _core.Array(np.moveaxis(given.codes(), axis, -1), given.format, "x", False)
-    result = _core.quantise(source, format_of(format), scale, cast_rule(rounding, **options))
+    """Quantise in blocks along an axis: MX for "ue8m0/32", and NVFP4 for "ue4m3/16".
+
+    The default scale is the recipe's, or MX's; "none" is fp8 with fp32 factors. scales and factor
+    replace those that the recipe would choose.
+    """
+
+    def axis_last(value: ArrayLike, name: str) -> _core.Array:
+        given = to_core(value, name)
+        codes = given.codes()
+        moved = np.moveaxis(codes, axis, -1) if codes.ndim else codes
+        return _core.Array(moved, given.format, name, False)
 
     def restored(array: _core.Array) -> Encoded:
         assert array.format is not None
-        return Encoded(np.moveaxis(array.codes(), -1, axis), array.format)
+        codes = array.codes()
+        return Encoded(np.moveaxis(codes, -1, axis) if codes.ndim else codes, array.format)
 
-    factor = None if result.factor is None else float(values_of(result.factor))
-    return Quantised(restored(result.elements), restored(result.scales), factor, result.report)
+    result = _core.quantise(
+        axis_last(x, "x"),
+        format_of(format),
+        scale or "",
+        cast_rule(rounding, **options),
+        recipe or "",
+        None if scales is None else axis_last(scales, "scales"),
+        None if factor is None else axis_last(factor, "factor"),
+    )
+    divisor = None if result.divisor is None else restored(result.divisor).values
+    elements = restored(result.elements)
+    if result.factor is None:
+        return Quantised(elements, restored(result.scales), None, result.report)
+    if result.scales.format is None:
+        return Quantised(elements, restored(result.factor), None, result.report, divisor)
+    whole = float(values_of(result.factor))
+    return Quantised(elements, restored(result.scales), whole, result.report, divisor)

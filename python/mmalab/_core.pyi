@@ -57,6 +57,7 @@ class Quantised:
     elements: Array
     scales: Array
     factor: Array | None
+    divisor: Array | None
     report: Report
 
 class UnitQuery:
@@ -79,9 +80,27 @@ class Unit:
     def toml(self, name: str, /) -> str: ...
     def same_as(self, other: Unit, /) -> bool: ...
 
+class Scaling:
+    def __init__(self, by: Array | None, swizzled: bool, reciprocal: bool) -> None: ...
+
+class Layer:
+    layout: str
+    weight: Array
+    scales: Array | None
+    factor: Array | None
+    input_factor: Array | None
+    factors_divide: bool
+
 class Operands:
     def __init__(
-        self, a: Array, b: Array, others: list[Array | None], rule: CastRule, /
+        self,
+        a: Array,
+        b: Array | Layer,
+        others: list[Array | None],
+        rule: CastRule,
+        scalings: tuple[Scaling, Scaling],
+        recipes: str,
+        /,
     ) -> None: ...
     def as_dots(self) -> Operands: ...
 
@@ -148,4 +167,15 @@ def select_unit(
 ) -> Unit: ...
 def read_matrix_file(path: str, /) -> Array: ...
 def convert(source: Array, format: Format, rule: CastRule, /) -> tuple[Array, Report]: ...
-def quantise(source: Array, element: Format, scale: str, rule: CastRule, /) -> Quantised: ...
+def quantise(
+    source: Array,
+    element: Format,
+    scale: str,
+    rule: CastRule,
+    recipe: str,
+    scales: Array | None,
+    factor: Array | None,
+) -> Quantised: ...
+def recipes() -> list[str]: ...
+def read_layer(path: str, /) -> Layer | None: ...
+def write_matrix_file(path: str, array: Array, /) -> None: ...

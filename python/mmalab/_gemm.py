@@ -11,6 +11,7 @@ from mmalab import _core
 from mmalab._arrays import FormatLike, to_core, values_of
 from mmalab._convert import cast_rule
 from mmalab._core import Error
+from mmalab._files import Layer
 from mmalab._units import Arch, Inputs, KnobValue, Unit, settings_of, unit_query
 
 Progress: TypeAlias = Callable[[float], object]
@@ -58,6 +59,13 @@ class GemmOptions(ScheduleOptions, total=False):
     scale_b: ArrayLike | None
     factor_a: ArrayLike | None
     factor_b: ArrayLike | None
+    swizzled_a: bool
+    swizzled_b: bool
+    reciprocal_a: bool
+    reciprocal_b: bool
+    quantise: str | tuple[str, str] | None
+    quantise_a_by: ArrayLike | None
+    quantise_b_by: ArrayLike | None
 
     input_rounding: str | None
     input_overflow: str | None
@@ -69,7 +77,7 @@ class Request:
     """The shared keywords, in the extension's terms."""
 
     def __init__(
-        self, a: ArrayLike, b: ArrayLike, c: ArrayLike | None, options: GemmOptions
+        self, a: ArrayLike, b: ArrayLike | Layer, c: ArrayLike | None, options: GemmOptions
     ) -> None:
         if unknown := options.keys() - GemmOptions.__optional_keys__:
             raise TypeError(
@@ -78,17 +86,30 @@ class Request:
             )
         self.options = options
         given: Mapping[str, Any] = {**options, "c": c}
-        others = [
-            None if given.get(name) is None else to_core(given[name], name)
-            for name in ("c", "scale_a", "scale_b", "factor_a", "factor_b", "bias")
-        ]
+
+        def array(name: str) -> _core.Array | None:
+            return None if given.get(name) is None else to_core(given[name], name)
+
+        def scaling(side: str) -> _core.Scaling:
+            flags = (bool(given.get(f"{name}_{side}")) for name in ("swizzled", "reciprocal"))
+            return _core.Scaling(array(f"quantise_{side}_by"), *flags)
+
+        others = [*map(array, ("c", "scale_a", "scale_b", "factor_a", "factor_b", "bias"))]
+        recipes = options.get("quantise") or ""
         rule = cast_rule(
             options.get("input_rounding"),
             options.get("input_overflow"),
             options.get("input_flush", False),
             options.get("input_seed", 0),
         )
-        self.operands = _core.Operands(to_core(a, "a"), to_core(b, "b"), others, rule)
+        self.operands = _core.Operands(
+            to_core(a, "a"),
+            b._core if isinstance(b, Layer) else to_core(b, "b"),
+            others,
+            rule,
+            (scaling("a"), scaling("b")),
+            recipes if isinstance(recipes, str) else ",".join(recipes),
+        )
         self.query = unit_query(
             options.get("instr"),
             options.get("inputs"),
@@ -112,15 +133,16 @@ class Request:
         return arch._core.changed(settings_of(self.options.get("knobs", {})))
 
     def warn_of(self, reports: list[_core.Report]) -> None:
+        chosen = ("input_rounding", "quantise", "quantise_a_by", "quantise_b_by")
         for report in reports:
-            if report.changed and not self.options.get("input_rounding"):
+            if report.changed and all(self.options.get(name) is None for name in chosen):
                 message = f"{report}; give input_rounding= to choose how"
                 warnings.warn(message, ConversionWarning, stacklevel=3)
 
 
 def gemm(
     a: ArrayLike,
-    b: ArrayLike,
+    b: ArrayLike | Layer,
     c: ArrayLike | None = None,
     *,
     arch: Arch | Unit,

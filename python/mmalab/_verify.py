@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from mmalab import _core
 from mmalab._arrays import FormatLike, format_of, to_core
 from mmalab._core import Error, Report
+from mmalab._files import Layer
 from mmalab._gemm import GemmOptions, Progress, Request
 from mmalab._units import Arch, Unit, gpus
 
@@ -35,6 +36,7 @@ class Candidate:
     most_ulps: int
     differences: list[Difference]
     kernels: list[str] = field(default_factory=list)  # that the search took the schedule from
+    options: dict[str, Any] = field(default_factory=dict)  # its choices about scales, for gemm()
 
 
 class Rival(NamedTuple):
@@ -78,6 +80,7 @@ class Verification:
 def _candidate(fields: dict[str, Any]) -> Candidate:
     fields["units"] = [Unit(core) for core in fields["units"]]
     fields["differences"] = [Difference(*values) for values in fields["differences"]]
+    fields["options"] = {name.replace("-", "_"): value or True for name, value in fields["options"]}
     return Candidate(**fields)
 
 
@@ -100,7 +103,7 @@ def _claim(claimed: ArrayLike | os.PathLike[str] | None, digest: str | None) -> 
 
 def verify(
     a: ArrayLike,
-    b: ArrayLike,
+    b: ArrayLike | Layer,
     c: ArrayLike | None = None,
     *,
     claimed: ArrayLike | os.PathLike[str] | None = None,
@@ -164,7 +167,7 @@ def verify(
             is_search,
         )
     found = [_candidate(fields) for fields in result["candidates"]]
-    if found and not found[0].input_rounding:
+    if found and not found[0].input_rounding and "quantise" not in found[0].options:
         request.warn_of(found[0].conversions)
     matches, closest = (found, []) if found and found[0].mismatches == 0 else ([], found)
     rivals = [Rival([Unit(core) for core in units], *counts) for units, *counts in result["rivals"]]
@@ -175,7 +178,7 @@ def verify(
 
 def explain(
     a: ArrayLike,
-    b: ArrayLike,
+    b: ArrayLike | Layer,
     c: ArrayLike | None = None,
     *,
     arch: Arch | Unit,

@@ -67,7 +67,7 @@ PRINTED = "ab.safetensors:a ab.safetensors:b --claimed"
         ("epilogue-order", f"{SCALED} D_ba.npy", "h100", "sa*(sb*s)"),
         (
             "epilogue-order",
-            "A2.npy B2.npy bias.npy --in bf16 --claimed D_bias.npy",
+            "A2.npy B2.npy bias.npy --in bf16 --arch a100 --search --claimed D_bias.npy",
             "a100",
             "out(s)+",
         ),

@@ -80,7 +80,11 @@ def test_the_gpu_is_told_from_a_b_and_d(audit, arch):
         ("--arch a100 --kernel cutlass2-universal --split-k 7", {"shape": (8, 300, 8)}, ""),
         ("--arch a100 --kernel cutlass2:tile=64", {"shape": (8, 100, 8)}, "--kernel cutlass2"),
         ("--arch h100 --kernel cublas-sliced --set k=8", {}, ""),
-        ("--arch a100 --kernel cutlass2-serial --split-k 3 --out fp16", {"c": True}, ""),
+        (
+            "--arch a100 --kernel cutlass2-serial --split-k 3 --out fp16",
+            {"c": True},
+            "--arch a100 --search --acc fp32",
+        ),
         ("--arch h100 --split-k 19 --partial fp16 --out fp16", {}, "--split-k 19"),
         ("--arch a100 --set extra_bits=3", {}, "--set extra_bits=3"),
         ("--arch a100 --in tf32 --words 2", {"dtype": "f4"}, "--words 2"),
@@ -92,7 +96,7 @@ def test_the_search_finds_a_way_to_the_same_bits(audit, made, data, known):
     matches = audit.json(*known.split())["matches"]
     assert made.split()[1] in gpus_of(matches)
     for match in matches[0], matches[-1]:
-        audit.run("gemm", *audit.files, *match["arguments"].split(), "-o", "again.npy")
+        audit.run("gemm", *audit.files, *shlex.split(match["arguments"]), "-o", "again.npy")
         np.testing.assert_array_equal(np.load(audit.folder / "again.npy"), d)
 
 
@@ -289,7 +293,7 @@ def test_an_empty_claim_is_no_match(audit):
 @pytest.mark.long
 def test_a_search_at_full_size(audit):
     d = audit.make("--arch", "a100", "--out", "fp16", shape=(1024, 1024, 1024))
-    assert gpus_of(audit.json()["matches"]) == {"a100", "ada", "t4"}
+    assert gpus_of(audit.json()["matches"]) == {"a100", "ada", "rtx3060", "t4"}
     d.view("u2")[5, 1023] ^= 1
     audit.claim(d)
     result = audit.json(status=1)

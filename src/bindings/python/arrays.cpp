@@ -1,7 +1,7 @@
 #include "bindings/python/bindings.h"
-#include "matrix/arrays/quantise.h"
 #include "matrix/files/matrix_file.h"
 #include "matrix/files/printout.h"
+#include "matrix/scaling/quantiser.h"
 #include "matrix/verify/digest.h"
 #include "model/netlist/knobs.h"
 
@@ -55,6 +55,26 @@ CastRule make_rule(const std::string& rounding, const std::string& overflow, boo
     rule.overflow = at_place({"overflow"}, [&] { return value_in(kOverflowNames, overflow); });
   }
   return rule;
+}
+
+// Without a scale, the recipe's usual one.
+Quantised quantise_array(const Array& source, const Format& element, std::string scale,
+                         const CastRule& rule, const std::string& recipe,
+                         const std::optional<Array>& scales, const std::optional<Array>& factor) {
+  if (scale.empty()) scale = recipe.empty() ? "ue8m0/32" : usual_scale(recipe_named(recipe));
+  QuantiseRequest request{element, std::nullopt, recipe, scales, factor, rule};
+  if (scale.empty() || scale == "none") {
+    if (!scales) std::swap(request.scales, request.factor);  // fp8's factors are its only scales
+  } else {
+    request.scale = parse_scale(scale);
+  }
+  return quantise(source, request, check_signals);
+}
+
+void write_array(const std::string& path, const Array& array) {
+  MatrixOutput output(path);
+  output.commit(
+      in_c_order(array.format && output.holds(*array.format) ? array : as_numpy_values(array)));
 }
 
 // For pickle.
@@ -114,12 +134,13 @@ void bind_arrays(nb::module_& module) {
       .def_ro("elements", &Quantised::elements)
       .def_ro("scales", &Quantised::scales)
       .def_ro("factor", &Quantised::factor)
+      .def_ro("divisor", &Quantised::divisor)
       .def_ro("report", &Quantised::report, nb::rv_policy::copy);
-  module.def("quantise", [](const Array& source, const Format& element, const std::string& scale,
-                            const CastRule& rule) {
-    const nb::gil_scoped_release unlocked;
-    return quantise(source, element, parse_scale(scale), rule, check_signals);
-  });
+  module.def("quantise", &quantise_array, nb::arg("source"), nb::arg("element"), nb::arg("scale"),
+             nb::arg("rule"), nb::arg("recipe"), nb::arg("scales").none(), nb::arg("factor").none(),
+             Unlocked());
+  module.def("recipes", [] { return names_in(scale_recipes()); });
+  module.def("write_matrix_file", &write_array, Unlocked());
 }
 
 }  // namespace mmalab

@@ -28,6 +28,7 @@ nb::dict candidate_dict(const Candidate& candidate,
   fields["input_rounding"] =
       candidate.rounding ? nb::cast(name_in(kRoundingNames, *candidate.rounding)) : nb::none();
   fields["kernels"] = candidate.kernels;
+  fields["options"] = candidate.scaling;
   fields["conversions"] = nb::cast(candidate.product.reports(), nb::rv_policy::copy);
   fields["checked"] = verdict.checked;
   fields["mismatches"] = verdict.mismatches;

@@ -1,21 +1,33 @@
 #include "bindings/python/bindings.h"
+#include "matrix/scaling/layer.h"
+#include "matrix/scaling/layouts.h"
 
 namespace mmalab {
 namespace {
 
 using MaybeArray = std::optional<Array>;
 
-Operands make_operands(const Array& a, const Array& b, const std::vector<MaybeArray>& others,
-                       const CastRule& rule) {
-  return {.a = a,
-          .b = b,
-          .c = others.at(0),
-          .scale_a = others.at(1),
-          .scale_b = others.at(2),
-          .factor_a = others.at(3),
-          .factor_b = others.at(4),
-          .rule = rule,
-          .bias = others.at(5)};
+Scaling make_scaling(const MaybeArray& by, bool swizzled, bool reciprocal) {
+  return {"", by, swizzled, reciprocal};
+}
+
+Operands make_operands(const Array& a, const std::variant<Array, Layer>& b,
+                       const std::vector<MaybeArray>& others, const CastRule& rule,
+                       const std::pair<Scaling, Scaling>& scalings, const std::string& recipes) {
+  const Layer* layer = std::get_if<Layer>(&b);
+  Operands operands{.a = with_blocks_unpacked(a, others.at(1)),
+                    .b = layer != nullptr ? layer->weight : std::get<Array>(b),
+                    .c = others.at(0),
+                    .scale_a = others.at(1),
+                    .scale_b = others.at(2),
+                    .factor_a = others.at(3),
+                    .factor_b = others.at(4),
+                    .rule = rule,
+                    .bias = others.at(5),
+                    .scaling_a = scalings.first,
+                    .scaling_b = scalings.second};
+  at_place({"quantise"}, [&] { operands.set_recipes(recipes); });
+  return layer != nullptr ? with_layer(operands, *layer) : operands;
 }
 
 // Each row of A with the same row of B, as a batch of 1 x 1 products.
@@ -25,8 +37,8 @@ Operands as_dots(Operands operands) {
   };
   as_row(operands.a);
   as_row(operands.b);
-  for (auto* other :
-       {&operands.scale_a, &operands.scale_b, &operands.factor_a, &operands.factor_b}) {
+  for (auto* other : {&operands.scale_a, &operands.scale_b, &operands.factor_a, &operands.factor_b,
+                      &operands.scaling_a.by, &operands.scaling_b.by}) {
     if (*other) as_row(**other);
   }
   for (auto* addend : {&operands.c, &operands.bias}) {
@@ -47,6 +59,17 @@ Product make_product(const Operands& operands, const DesignUnit& unit,
 }  // namespace
 
 void bind_products(nb::module_& module) {
+  nb::class_<Scaling>(module, "Scaling")
+      .def(nb::new_(&make_scaling), nb::arg("by").none(), nb::arg("swizzled"),
+           nb::arg("reciprocal"));
+  nb::class_<Layer>(module, "Layer")
+      .def_ro("layout", &Layer::layout)
+      .def_ro("weight", &Layer::weight)
+      .def_ro("scales", &Layer::scales)
+      .def_ro("factor", &Layer::factor)
+      .def_ro("input_factor", &Layer::input_factor)
+      .def_ro("factors_divide", &Layer::factors_divide);
+  module.def("read_layer", &read_layer, nb::call_guard<nb::gil_scoped_release>());
   nb::class_<Operands>(module, "Operands").def(nb::new_(&make_operands)).def("as_dots", &as_dots);
   nb::class_<Product>(module, "Product")
       .def(nb::new_(&make_product))

@@ -62,7 +62,7 @@ class ResultWriter {
  private:
   Array as_stored(Array d) const {
     if (options_.codes) d.format.reset();
-    return as_numpy_values(d);
+    return d.format && file_ && file_->holds(*d.format) ? d : as_numpy_values(d);
   }
 
   const GemmCommandOptions& options_;
@@ -128,8 +128,10 @@ int run_gemm(const GemmCommandOptions& options, bool has_block) {
   const Product product = [&] {
     const Operands operands = options.product.read_operands();
     named = unit_for_operands(design, options.product.query_for(design), operands);
+    print_scaling_hints(operands);
     return Product(operands, named.unit, schedule);
   }();
+  for (const std::string& note : named.notes) print_note(note);
   print_conversions(product);
   if (options.explain.empty()) {
     write_product(product, named, options, output);
@@ -148,7 +150,8 @@ Action define_gemm(Command& command) {
   auto options = std::make_shared<GemmCommandOptions>();
   options->product.add_to(command);
   const Option output =
-      command.option("-o,--output", options->output, "D, as .npy or .csv; - prints it")
+      command
+          .option("-o,--output", options->output, "D, as .npy, .safetensors or .csv; - prints it")
           .value_name("FILE");
   command.flag("--codes", options->codes, "Write D's raw codes, as unsigned integers")
       .needs(output);
@@ -171,6 +174,8 @@ Action define_gemm(Command& command) {
       "mmalab gemm x.npy model.safetensors:up.weight --transpose-b --arch b200 "
       "--in e2m1 --scale ue4m3/16 -o y.npy",
       "A linear layer, quantised to NVFP4");
+  command.example("mmalab gemm x.npy model.safetensors.index.json:layers.0.up --arch b200 -o y.npy",
+                  "A layer of a quantised checkpoint");
   command.example("mmalab gemm A.npy B.npy --arch a100 --kernel cutlass2 --split-k 3 -o D.npy",
                   "A library's order of K");
   command.example("mmalab gemm A.npy B.npy --arch a100 --in tf32 --words 2 -o D.npy", "3xTF32");

@@ -5,6 +5,10 @@
 #include "matrix/files/matrix_file.h"
 #include "matrix/files/text_number.h"
 #include "matrix/kernels/kernels.h"
+#include "matrix/scaling/layer.h"
+#include "matrix/scaling/layouts.h"
+#include "matrix/scaling/recipes.h"
+#include "model/blocks/value.h"
 #include "support/input_guard.h"
 
 namespace mmalab {
@@ -36,8 +40,9 @@ std::string capitalised(std::string text) {
 }  // namespace
 
 void ProductOptions::add_to(Command& command) {
-  command.option("A", a, "M x K: .npy, .safetensors[:NAME], .csv or .mtx").required();
-  command.option("B", b, "K x N").required();
+  command.option("A", a, "M x K: .npy, .npz, safetensors, .csv or .mtx, as FILE[:NAME][[SLICE]]")
+      .required();
+  command.option("B", b, "K x N, or a checkpoint's layer, as FILE:NAME").required();
   command.option("C", c, "M x N, or a row or a column to repeat");
   unit.add_to(command);
   command.option("--bias", bias, "Added in the epilogue, beside C").value_name("FILE");
@@ -51,6 +56,19 @@ void ProductOptions::add_to(Command& command) {
   command.option("--factor-a", factor_a, "A's fp32 scales: per tensor, per row or per block")
       .value_name("FILE|X");
   command.option("--factor-b", factor_b, "B's fp32 scales").value_name("FILE|X");
+  command.flag("--swizzled-a", swizzled_a, "A's block scales are in NVIDIA's tiles of 128 x 4");
+  command.flag("--swizzled-b", swizzled_b, "B's are");
+  command.flag("--reciprocal-a", reciprocal_a, "A's factors divide");
+  command.flag("--reciprocal-b", reciprocal_b, "B's do");
+  command
+      .option("--quantise", recipes,
+              "A library's way to choose scales: " + join(names_in(scale_recipes())))
+      .value_name("RECIPE[,RECIPE]");
+  command
+      .option("--quantise-a-by", quantise_a_by,
+              "Quantise A by these scales, or by this calibrated factor")
+      .value_name("FILE|X");
+  command.option("--quantise-b-by", quantise_b_by, "The same for B").value_name("FILE|X");
 
   command
       .option("--round", round,
@@ -84,23 +102,31 @@ Operands ProductOptions::read_operands() const {
   CastRule rule{.flush = flush, .seed = round_seed};
   if (!round.empty()) at_place({"--round"}, [&] { rule.set_rounding(round); });
   if (!overflow.empty()) rule.overflow = value_in(kOverflowNames, overflow);
-  Operands operands{read_matrix_with_notes(a),
-                    read_matrix_with_notes(b),
-                    read_addend(c),
-                    read_if_given(scale_a),
-                    read_if_given(scale_b),
-                    read_factor(factor_a),
-                    read_factor(factor_b),
-                    transpose_a,
-                    transpose_b,
-                    rule,
-                    read_if_given(bias)};
-  if (!packed) return operands;
-  if (operands.a.format && operands.b.format) throw Error("--packed: neither A nor B holds uint8");
+  const std::optional<Layer> layer = read_layer(b);
+  Operands operands{.a = read_matrix_with_notes(a),
+                    .b = layer ? layer->weight : read_matrix_with_notes(b),
+                    .c = read_addend(c),
+                    .scale_a = read_if_given(scale_a),
+                    .scale_b = read_if_given(scale_b),
+                    .factor_a = read_factor(factor_a),
+                    .factor_b = read_factor(factor_b),
+                    .transpose_a = transpose_a,
+                    .transpose_b = transpose_b,
+                    .rule = rule,
+                    .bias = read_if_given(bias),
+                    .scaling_a = {"", read_factor(quantise_a_by), swizzled_a, reciprocal_a},
+                    .scaling_b = {"", read_factor(quantise_b_by), swizzled_b, reciprocal_b}};
+  if (packed && operands.a.format && operands.b.format)
+    throw Error("--packed: neither A nor B holds uint8");
+  operands.a = with_blocks_unpacked(operands.a, operands.scale_a);
+  operands.b = with_blocks_unpacked(operands.b, operands.scale_b);
   for (Array* array : {&operands.a, &operands.b}) {
-    if (!array->format) *array = unpacked_nibbles(*array, std::nullopt);
+    if (packed && !array->format) *array = unpacked_nibbles(*array, std::nullopt);
   }
-  return operands;
+  at_place({"--quantise"}, [&] { operands.set_recipes(recipes); });
+  if (!layer) return operands;
+  for (const std::string& note : layer->notes) print_note(note);
+  return with_layer(operands, *layer);
 }
 
 std::string ProductOptions::whole_schedule() const {
@@ -135,11 +161,18 @@ std::string ProductOptions::operand_arguments() const {
   add("--scale-b", scale_b);
   add("--factor-a", factor_a);
   add("--factor-b", factor_b);
+  add("--quantise", recipes);
+  add("--quantise-a-by", quantise_a_by);
+  add("--quantise-b-by", quantise_b_by);
   add("--round", round);
   add("--overflow", overflow);
   add("--round-seed", round_seed == 0 ? "" : concat(round_seed));
   if (transpose_a) words.emplace_back("--transpose-a");
   if (transpose_b) words.emplace_back("--transpose-b");
+  if (swizzled_a) words.emplace_back("--swizzled-a");
+  if (swizzled_b) words.emplace_back("--swizzled-b");
+  if (reciprocal_a) words.emplace_back("--reciprocal-a");
+  if (reciprocal_b) words.emplace_back("--reciprocal-b");
   if (packed) words.emplace_back("--packed");
   if (flush) words.emplace_back("--flush");
   return join(words, " ");
@@ -155,6 +188,32 @@ Array read_matrix_with_notes(const std::string& path) {
   Array array = read_matrix_file(path);
   for (const std::string& note : array.notes) print_note(note);
   return array;
+}
+
+void print_scaling_hints(const Operands& operands) {
+  for (const bool is_b : {false, true}) {
+    const auto& scales = is_b ? operands.scale_b : operands.scale_a;
+    const auto& factor = is_b ? operands.factor_b : operands.factor_a;
+    const Scaling& scaling = is_b ? operands.scaling_b : operands.scaling_a;
+    const char* side = is_b ? "b" : "a";
+    if (!scales || (is_b && !operands.usual.b.empty())) continue;
+    const Array arranged =
+        (is_b ? !operands.transpose_b : operands.transpose_a) ? transposed(*scales) : *scales;
+    if (!scaling.swizzled && arranged.shape.size() > 1 &&
+        arranged.size() == swizzled_size(arranged.shape)) {
+      print_note(concat(
+          scales->name,
+          ": read in row order; if it is in a GPU's tiles of 128 x 4, add --swizzled-", side));
+    }
+    // NVFP4's factor is the largest value over 2688.
+    if (factor && factor->size() == 1 && factor->format && !scaling.reciprocal &&
+        to_double(*factor->format, factor->at(0, 0)) > 1) {
+      print_note(concat(
+          factor->name,
+          " is above 1, and multiplies; if it is a global scale that divides, add --reciprocal-",
+          side));
+    }
+  }
 }
 
 void print_conversions(const Product& product) {

@@ -18,6 +18,13 @@ struct ProductOptions {
   std::string scale_b;
   std::string factor_a;
   std::string factor_b;
+  std::string recipes;
+  std::string quantise_a_by;
+  std::string quantise_b_by;
+  bool swizzled_a = false;
+  bool swizzled_b = false;
+  bool reciprocal_a = false;
+  bool reciprocal_b = false;
   bool transpose_a = false;
   bool transpose_b = false;
   bool packed = false;
@@ -46,6 +53,8 @@ struct ProductOptions {
 
 // Prints the reader's notes.
 Array read_matrix_with_notes(const std::string& path);
+// Where scales or factors may be stored in another way than the options say.
+void print_scaling_hints(const Operands& operands);
 void print_conversions(const Product& product);
 
 }  // namespace mmalab

@@ -50,8 +50,7 @@ int run_verify(const VerifyCommandOptions& options, bool has_seed) {
   const SearchSpace space{unit.arch.empty() ? builtin_gpus() : std::vector{unit.design()},
                           unit.request().query, options.product.whole_schedule()};
   parse_schedule(space.schedule, space.designs.front().formats);  // before the files are read
-  std::optional<MappedReading> only_what_is_used;
-  if (options.sample > 0) only_what_is_used.emplace();
+  const MappedReading only_what_is_used(options.sample > 0);
   const Operands operands = options.product.read_operands();
   std::optional<Array> claimed;
   if (!options.claimed.empty()) claimed = read_matrix_with_notes(options.claimed);
@@ -68,7 +67,11 @@ int run_verify(const VerifyCommandOptions& options, bool has_seed) {
   progress.clear();
 
   const auto& found = result.matches.empty() ? result.closest : result.matches;
-  if (!found.empty()) print_conversions(found.front().product);
+  if (!found.empty()) {
+    for (const std::string& note : found.front().units.front().notes) print_note(note);
+    print_conversions(found.front().product);
+  }
+  if (!options.is_search() && result.matches.empty()) print_scaling_hints(operands);
   VerifyReport report{.options = options.product,
                       .designs = space.designs,
                       .result = result,

@@ -11,13 +11,21 @@
 namespace mmalab {
 namespace {
 
+// What the search chose about the operands, each option after a blank.
+std::string operand_choices(const Candidate& candidate) {
+  std::string words;
+  if (candidate.rounding) words += " --round " + name_in(kRoundingNames, *candidate.rounding);
+  for (const auto& [name, value] : candidate.scaling)
+    words += concat(" --", name, value.empty() ? "" : " ", value);
+  return words;
+}
+
 // The options of `gemm` that give the candidate's D.
 std::string candidate_arguments(const VerifyReport& report, const Candidate& candidate) {
   const NamedUnit& named = candidate.units.front();
   std::string words =
       unit_arguments(named, *std::ranges::find(report.designs, named.arch, &Design::arch));
-  if (candidate.rounding) words += " --round " + name_in(kRoundingNames, *candidate.rounding);
-  words += report.emulation;
+  words += operand_choices(candidate) + report.emulation;
   const Schedule& schedule = candidate.product.schedule();
   return schedule == Schedule()
              ? words
@@ -51,8 +59,8 @@ std::string datapath_text(const Candidate& candidate) {
   std::string text =
       concat(units_text(candidate.units), ": ", operands_text(unit), " -> ", unit.acc.name);
   if (unit.k && *unit.k < unit.n_fma) text += concat(", --set k=", *unit.k);
-  if (candidate.rounding) text += ", --round " + name_in(kRoundingNames, *candidate.rounding);
-  return text;
+  const std::string choices = operand_choices(candidate);
+  return choices.empty() ? text : concat(text, ",", choices);
 }
 
 std::string scope_text(const VerifyReport& report, const Verdict& verdict) {

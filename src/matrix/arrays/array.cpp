@@ -172,6 +172,20 @@ Array broadcast(Array array, const Shape& shape) {
   return array;
 }
 
+Array in_c_order(const Array& array) {
+  ArrayBuilder builder(array.shape, array.format, array.item_bytes);
+  std::vector<Code> codes(array.size() == 0 ? 0 : array.columns());
+  for (std::size_t row = 0; row < array.rows() && !codes.empty(); ++row) {
+    array.read(row, 0, codes);
+    builder.write(row * codes.size(), codes);
+  }
+  Array copy = std::move(builder).finish(array.name);
+  copy.from_text = array.from_text;
+  copy.notes = array.notes;
+  copy.printing = array.printing;
+  return copy;
+}
+
 Array unpacked_nibbles(const Array& array, const std::optional<Format>& format) {
   if (array.format || array.item_bytes != 1 || array.shape.empty()) {
     throw Error(array.name, ": packed 4-bit codes must be an array of uint8");

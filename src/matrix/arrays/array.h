@@ -79,6 +79,8 @@ Array transposed(Array array);
 Array with_axis(Array array, std::size_t axis);
 // Repeats axes as NumPy does. Throws Error if the array does not fit `shape`.
 Array broadcast(Array array, const Shape& shape);
+// A copy.
+Array in_c_order(const Array& array);
 // Each byte as two 4-bit codes along the last axis, the low half first.
 Array unpacked_nibbles(const Array& array, const std::optional<Format>& format);
 

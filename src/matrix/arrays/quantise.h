@@ -16,6 +16,7 @@ struct Quantised {
   Array scales;                 // one for each started block of the last axis
   std::optional<Array> factor;  // an fp32 scalar, for NVFP4
   ConversionReport report;
+  std::optional<Array> divisor;  // where a library keeps that, and the factor is its reciprocal
 };
 
 Quantised quantise(const Array& source, const Format& element, const BlockScale& scale,

@@ -9,7 +9,11 @@ namespace mmalab {
 namespace {
 
 void require_plain_values(const Operands& operands) {
-  if (operands.scale_a || operands.scale_b || operands.factor_a || operands.factor_b) {
+  const auto is_scaled = [](const Scaling& scaling) {
+    return scaling.by || !scaling.recipe.empty();
+  };
+  if (is_scaled(operands.scaling_a) || is_scaled(operands.scaling_b) || operands.scale_a ||
+      operands.scale_b || operands.factor_a || operands.factor_b) {
     throw Error("an emulated product chooses its own scaling, and takes no scales or factors");
   }
   if (operands.bias) throw Error("an emulated product takes no bias; give it as C");

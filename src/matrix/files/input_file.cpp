@@ -16,22 +16,22 @@ namespace mmalab {
 namespace {
 
 constexpr std::size_t kFewestMappedBytes = 1 << 20;
-thread_local int mapped_readings = 0;
+thread_local bool is_mapping = false;
 
 }  // namespace
 
-MappedReading::MappedReading() {
-  ++mapped_readings;
+MappedReading::MappedReading(bool is_wanted) : was_mapping_(is_mapping) {
+  is_mapping = is_mapping || is_wanted;
 }
 
 MappedReading::~MappedReading() {
-  --mapped_readings;
+  is_mapping = was_mapping_;
 }
 
 InputFile::InputFile(const std::string& path) : name_(path == "-" ? "<stdin>" : path), path_(path) {
   note_input(path);
   if (path == "-") {
-    copy_to_temporary_file(stdin);
+    copy_stream(stdin);
     return;
   }
   file_.reset(std::fopen(path.c_str(), "rbe"));
@@ -42,11 +42,24 @@ InputFile::InputFile(const std::string& path) : name_(path == "-" ? "<stdin>" : 
   size_ = static_cast<std::uint64_t>(status.st_size);
   if (!S_ISREG(status.st_mode)) {
     const auto stream = std::move(file_);
-    copy_to_temporary_file(stream.get());
+    copy_stream(stream.get());
   }
 }
 
-void InputFile::copy_to_temporary_file(std::FILE* source) {
+InputFile::InputFile(std::string name, const Source& source) : name_(std::move(name)) {
+  copy_to_temporary_file([&](std::span<char> chunk) {
+    require_memory(size_, "what it unpacks to");
+    return source(chunk);
+  });
+}
+
+void InputFile::copy_stream(std::FILE* stream) {
+  copy_to_temporary_file(
+      [&](std::span<char> chunk) { return std::fread(chunk.data(), 1, chunk.size(), stream); });
+  if (std::ferror(stream) != 0) throw Error(name_, ": cannot read: ", std::strerror(errno));
+}
+
+void InputFile::copy_to_temporary_file(const Source& source) {
   const auto require_copy = [&](bool worked) {
     if (!worked) throw Error(name_, ": cannot copy to a temporary file: ", std::strerror(errno));
   };
@@ -54,13 +67,12 @@ void InputFile::copy_to_temporary_file(std::FILE* source) {
   require_copy(file_ != nullptr);
   size_ = 0;
   std::string chunk(1 << 16, '\0');
-  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), source)) {
+  while (const std::size_t count = source(chunk)) {
     // No matrix file starts so, and /dev/zero would fill the disk.
     if (size_ == 0 && chunk.find_first_not_of('\0') >= count) throw Error(name_, ": not a matrix");
     require_copy(std::fwrite(chunk.data(), 1, count, file_.get()) == count);
     size_ += count;
   }
-  if (std::ferror(source) != 0) throw Error(name_, ": cannot read: ", std::strerror(errno));
   require_copy(std::fflush(file_.get()) == 0 && std::fseek(file_.get(), 0, SEEK_SET) == 0);
   path_ = concat("/dev/fd/", ::fileno(file_.get()));
 }
@@ -100,7 +112,7 @@ Array InputFile::array_at(std::uint64_t offset, const Shape& shape,
                 " are there");
   }
   const bool is_swapped = big_endian != (std::endian::native == std::endian::big);
-  if (mapped_readings > 0 && bytes >= kFewestMappedBytes && !is_swapped) {
+  if (is_mapping && bytes >= kFewestMappedBytes && !is_swapped) {
     const std::size_t length = offset + bytes;
     void* start = ::mmap(nullptr, length, PROT_READ, MAP_PRIVATE, ::fileno(file_.get()), 0);
     if (start != MAP_FAILED) {

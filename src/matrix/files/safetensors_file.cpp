@@ -1,6 +1,11 @@
 #include "matrix/files/safetensors_file.h"
 
+#include <algorithm>
+#include <bit>
+#include <cctype>
 #include <nlohmann/json.hpp>
+
+#include "matrix/files/containers.h"
 
 namespace mmalab {
 namespace {
@@ -50,14 +55,26 @@ Json parse_tensor_header(const std::string& text) {
   return header;
 }
 
-std::string tensor_names(const Json& header) {
-  constexpr std::size_t kMostShown = 12;
+Json header_of(const InputFile& file) {
+  const std::uint64_t length = file.number_at(0, 8);
+  if (length > kLongestTensorHeader) throw Error("a header of ", length, " bytes is too long");
+  if (length > file.size() - 8) throw Error("the file ends inside its header");
+  return parse_tensor_header(file.bytes_at(8, length));
+}
+
+std::vector<std::string> tensor_names(const Json& header) {
   std::vector<std::string> names;
-  for (auto entry = header.begin(); entry != header.end() && names.size() < kMostShown; ++entry) {
-    names.push_back(quoted_text(entry.key()));
+  for (const auto& entry : header.items()) names.push_back(entry.key());
+  return names;
+}
+
+// Nothing if no type of whole bytes has the format.
+std::optional<std::string_view> tensor_type_of(const std::optional<Format>& format,
+                                               int item_bytes) {
+  for (const auto& [name, type] : kTensorTypes) {
+    if (type.bits == 8 * item_bytes && find_format(type.format) == format) return name;
   }
-  return join(names) +
-         (header.size() > kMostShown ? concat(" and ", header.size() - kMostShown, " more") : "");
+  return std::nullopt;
 }
 
 Shape whole_numbers(const Json& entry, const char* key) {
@@ -93,23 +110,35 @@ Array read_tensor(const InputFile& file, std::uint64_t data_start, const Json& e
 }  // namespace
 
 Array read_safetensors(const InputFile& file, const std::optional<std::string>& tensor) {
-  const std::uint64_t length = file.number_at(0, 8);
-  if (length > kLongestTensorHeader) throw Error("a header of ", length, " bytes is too long");
-  if (length > file.size() - 8) throw Error("the file ends inside its header");
-  const Json header = parse_tensor_header(file.bytes_at(8, length));
-  if (header.empty()) throw Error("it holds no tensor");
-  if (!tensor && header.size() > 1) {
-    throw Error("it holds ", tensor_names(header), "; name one, as in ", file.name(), ":NAME");
-  }
-  const auto entry = tensor ? header.find(*tensor) : header.begin();
-  if (entry == header.end()) {
-    throw Error("no tensor ", quoted_text(tensor.value_or("")), "; it holds ",
-                tensor_names(header));
-  }
-  Array array = at_place({"tensor " + quoted_text(entry.key())},
-                         [&] { return read_tensor(file, 8 + length, *entry); });
+  const Json header = header_of(file);
+  const std::string name = choose_name(tensor_names(header), tensor, file.name());
+  Array array = at_place({"tensor " + quoted_text(name)},
+                         [&] { return read_tensor(file, 8 + file.number_at(0, 8), header[name]); });
   if (tensor) array.name += ":" + *tensor;
   return array;
+}
+
+std::vector<std::string> safetensors_names(const InputFile& file) {
+  return tensor_names(header_of(file));
+}
+
+bool safetensors_holds(const Format& format) {
+  return tensor_type_of(format, code_bytes(format)).has_value();
+}
+
+void write_safetensors(const Array& array, OutputFile& output) {
+  static_assert(std::endian::native == std::endian::little);
+  std::string type(tensor_type_of(array.format, array.item_bytes).value_or(""));
+  if (type.empty()) throw Error("safetensors has no type for the format of ", array.name);
+  for (char& letter : type) letter = static_cast<char>(std::toupper(letter));
+  const std::size_t bytes = array.size() * array.item_bytes;
+  std::string header =
+      Json{{"D", {{"dtype", type}, {"shape", array.shape}, {"data_offsets", {0, bytes}}}}}.dump();
+  header.append(-header.size() % 8, ' ');
+  const std::uint64_t length = header.size();
+  output.write({reinterpret_cast<const char*>(&length), sizeof length});
+  output.write(header);
+  output.write({array.data, bytes});
 }
 
 }  // namespace mmalab

@@ -4,9 +4,10 @@
 #include <set>
 
 #include "fast/fast.h"
-#include "matrix/arrays/quantise.h"
 #include "matrix/files/printout.h"
 #include "matrix/gemm/plan.h"
+#include "matrix/scaling/layouts.h"
+#include "matrix/scaling/quantiser.h"
 
 namespace mmalab {
 namespace {
@@ -20,6 +21,34 @@ Array depth_last(const Array& array, const Operands& operands, bool is_b) {
 
 std::size_t lines_of(const Array& array) {
   return array.shape[array.shape.size() - 2];
+}
+
+// A factor with one axis runs along M, or along N.
+Array factors_depth_last(const Array& factors, const Operands& operands, bool is_b) {
+  return factors.shape.size() == 1 ? with_axis(factors, 1) : depth_last(factors, operands, is_b);
+}
+
+// With K last. Throws Error unless there is one for each block of the operand.
+Array scales_depth_last(const Array& scales, const Operands& operands, bool is_b,
+                        std::size_t lanes) {
+  const Array& source = is_b ? operands.b : operands.a;
+  Shape shape = depth_last(source, operands, is_b).shape;
+  const std::size_t depth = shape.back();
+  shape.back() = (depth + lanes - 1) / lanes;
+  if ((is_b ? operands.scaling_b : operands.scaling_a).swizzled) return unswizzled(scales, shape);
+  Array arranged = depth_last(scales, operands, is_b);
+  if (lines_of(arranged) == shape[shape.size() - 2] && arranged.columns() == shape.back())
+    return arranged;
+  throw Error(
+      scales.name, " is ", shape_text(scales.shape), "; it must be laid out as ", source.name, " (",
+      shape_text(source.shape), ") is, with ", shape.back(), " scales in place of K = ", depth,
+      scales.size() == swizzled_size(shape)
+          ? concat("; it has the size of swizzled scales, which need --swizzled-", is_b ? "b" : "a")
+          : "");
+}
+
+bool names_recipe(const Scaling& scaling) {
+  return !scaling.recipe.empty() && scaling.recipe != "none";
 }
 
 std::string operand_shape_text(const Array& array, bool is_transposed) {
@@ -139,7 +168,48 @@ void settle_raw_codes(const Design& design, UnitQuery& query, const Operands& op
 
 }  // namespace
 
+void Operands::set_recipes(std::string_view text) {
+  if (trim(text).empty()) return;
+  const auto names = split(text, ',');
+  if (names.size() > 2)
+    throw Error(quoted_text(text), " is not one recipe, or two with a comma between");
+  const auto checked = [&](std::string_view name, const Array& array, bool is_scaled) {
+    if (lower_case(trim(name)) == "none") return std::string("none");
+    const std::string_view known = recipe_named(name).name;
+    const bool is_quantised = is_scaled || !array.format || array.format->bits() <= 8;
+    return std::string(names.size() == 1 && is_quantised ? "" : known);
+  };
+  scaling_a.recipe = checked(names.front(), a, scale_a.has_value());
+  scaling_b.recipe = checked(names.back(), b, scale_b.has_value());
+  if (scaling_a.recipe.empty() && scaling_b.recipe.empty()) {
+    throw Error("A and B are quantised already, so ", trim(text), " has nothing to do");
+  }
+}
+
+UnitQuery with_usual_formats(UnitQuery query, const Operands& operands) {
+  UnitQuery usual = operands.usual;
+  for (const Scaling* scaling : {&operands.scaling_a, &operands.scaling_b}) {
+    if (!usual.a.empty() || !names_recipe(*scaling)) continue;
+    const ScaleRecipe& recipe = recipe_named(scaling->recipe);
+    const auto format_for = [&](const Array& array) {
+      const bool is_narrow =
+          array.format && !array.format->is_integer() && array.format->bits() <= 8;
+      return is_narrow                                      ? array.format->name
+             : recipe.family == ScaleRecipe::Family::kNvfp4 ? "e2m1"
+                                                            : "e4m3";
+    };
+    // Raw codes say nothing of their format.
+    if (operands.a.format && operands.b.format)
+      usual = {.a = format_for(operands.a), .b = format_for(operands.b)};
+    usual.scale = usual_scale(recipe);
+  }
+  if (query.a.empty()) std::tie(query.a, query.b) = std::pair(usual.a, usual.b);
+  if (query.scale.empty()) query.scale = usual.scale;
+  return query;
+}
+
 NamedUnit unit_for_operands(const Design& design, UnitQuery query, const Operands& operands) {
+  query = with_usual_formats(query, operands);
   const bool names_formats =
       !query.a.empty() || std::ranges::any_of(query.settings, [](const Setting& setting) {
         return setting.knob == "a" || setting.knob == "b";
@@ -228,53 +298,92 @@ Product::Side Product::prepare_side(const Operands& operands, bool is_b,
   const Array& source = is_b ? operands.b : operands.a;
   const auto& scales = is_b ? operands.scale_b : operands.scale_a;
   const auto& factors = is_b ? operands.factor_b : operands.factor_a;
+  const Scaling& scaling = is_b ? operands.scaling_b : operands.scaling_a;
   const Format& format = is_b ? unit_.b : unit_.a;
-  const auto arranged = [&](const Array& array) {
-    return batched(depth_last(array, operands, is_b));
-  };
   CastRule rule = operands.rule;
   rule.seed += is_b ? 1 : 0;  // or B would draw the random bits of A
-
-  Side side;
-  if (factors) {
-    const Array fp32 = converted(*factors, format_named("fp32"), {}, heartbeat);
-    side.factors = fp32.shape.size() == 1 ? batched(with_axis(fp32, 1)) : arranged(fp32);
-  }
+  if (scaling.reciprocal && !factors)
+    throw Error(source.name, " has no factor to take the reciprocal of");
+  if (scaling.swizzled && !scales && !scaling.by)
+    throw Error(source.name, " has no scales that could be swizzled");
   if (scales && !unit_.scale) {
     throw Error(scales->name, ": the unit has no block scales; choose one that has with --scale ",
                 "(in Python, scale=), or give fp32 scales as factors");
   }
-  if (scales || !unit_.scale) {
-    const std::vector<std::size_t> lines = wanted_lines(operands, is_b);
-    side.elements = lines.empty() ? arranged(converted(source, format, rule, heartbeat))
-                                  : batched(converted_lines(depth_last(source, operands, is_b),
-                                                            lines, format, rule, heartbeat));
-    if (!scales || !unit_.scale) return side;
-    side.scales =
-        arranged(converted(*scales, unit_.scale->format, {.must_be_exact = true}, heartbeat));
-    const std::size_t lanes = unit_.scale->lanes;
-    const std::size_t blocks = (side.elements.columns() + lanes - 1) / lanes;
-    if (lines_of(*side.scales) != lines_of(side.elements) || side.scales->columns() != blocks) {
-      throw Error(scales->name, " is ", shape_text(scales->shape), "; it must be laid out as ",
-                  source.name, " (", shape_text(source.shape), ") is, with ", blocks,
-                  " scales in place of K = ", side.elements.columns());
-    }
+  const bool is_scaled = unit_.scale && (is_b ? unit_.scale->scales_b() : unit_.scale->scales_a());
+  if (scales && !is_scaled) throw Error(scales->name, ": the unit scales only ", is_b ? "A" : "B");
+
+  Side side;
+  if (factors) {
+    const Array fp32 = converted(*factors, format_named("fp32"), {}, heartbeat);
+    side.factors =
+        batched(factors_depth_last(scaling.reciprocal ? reciprocals(fp32) : fp32, operands, is_b));
+  }
+  if (unit_.scale && !is_scaled && scaling.by)
+    throw Error(scaling.by->name, ": the unit scales only ", is_b ? "A" : "B");
+  if (unit_.scale ? is_scaled && (names_recipe(scaling) || scaling.by || !scales)
+                  : names_recipe(scaling) || scaling.by) {
+    if (scales) throw Error(scales->name, " says that ", source.name, " is quantised already");
+    quantise_side(side, operands, is_b, rule, heartbeat);
     return side;
   }
-
-  if (source.format == format) {
-    throw Error(source.name, " is ", format.name, " already; give its block scales");
-  }
-  const Quantised quantised =
-      quantise(depth_last(source, operands, is_b), format, *unit_.scale, rule, heartbeat);
-  reports_.push_back(quantised.report);
-  side.elements = batched(quantised.elements);
-  side.scales = batched(quantised.scales);
-  if (quantised.factor) {
-    if (factors) throw Error(factors->name, ": NVFP4 quantisation chooses the factor itself");
-    side.factors = arranged(*quantised.factor);
+  const std::vector<std::size_t> lines = wanted_lines(operands, is_b);
+  side.elements =
+      batched(lines.empty() ? depth_last(converted(source, format, rule, heartbeat), operands, is_b)
+                            : converted_lines(depth_last(source, operands, is_b), lines, format,
+                                              rule, heartbeat));
+  if (scales && unit_.scale) {
+    const Array exact = converted(*scales, unit_.scale->format, {.must_be_exact = true}, heartbeat);
+    side.scales = batched(scales_depth_last(exact, operands, is_b, unit_.scale->lanes));
   }
   return side;
+}
+
+void Product::quantise_side(Side& side, const Operands& operands, bool is_b, const CastRule& rule,
+                            const Heartbeat& heartbeat) {
+  const Array& source = is_b ? operands.b : operands.a;
+  const auto& factors = is_b ? operands.factor_b : operands.factor_a;
+  const Scaling& scaling = is_b ? operands.scaling_b : operands.scaling_a;
+  QuantiseRequest request{.element = is_b ? unit_.b : unit_.a,
+                          .scale = unit_.scale,
+                          .recipe = names_recipe(scaling) ? scaling.recipe : "",
+                          .rule = rule};
+  if (source.format == request.element) {
+    throw Error(source.name, " is ", request.element.name, " already; give its ",
+                unit_.scale ? "block scales" : "factors");
+  }
+  const ScaleRecipe& recipe = recipe_for(request);
+  if (const auto& by = scaling.by) {
+    if (!unit_.scale) {
+      request.scales = factors_depth_last(*by, operands, is_b);
+    } else if (recipe.family == ScaleRecipe::Family::kNvfp4 && by->size() == 1 && by->format &&
+               by->item_bytes > 1) {
+      request.factor = by;
+    } else {
+      request.scales = scales_depth_last(*by, operands, is_b, unit_.scale->lanes);
+    }
+  }
+  // Given NVFP4 scales are relative to the given factor.
+  const bool takes_factor =
+      factors && request.scales && recipe.family == ScaleRecipe::Family::kNvfp4;
+  if (takes_factor)
+    request.factor = scaling.reciprocal == recipe.keeps_divisor ? *factors : reciprocals(*factors);
+  const Quantised quantised = quantise(depth_last(source, operands, is_b), request, heartbeat);
+  reports_.push_back(quantised.report);
+  side.elements = batched(quantised.elements);
+  if (unit_.scale) side.scales = batched(quantised.scales);
+  if (!quantised.factor || takes_factor) return;
+  if (factors) {
+    throw Error(
+        factors->name, ": ", unit_.scale ? "NVFP4" : "fp8",
+        " quantisation chooses the factor itself; to quantise by yours, give it as --quantise-",
+        is_b ? "b" : "a", "-by");
+  }
+  if (!unit_.scale && quantised.factor->size() > 1 &&
+      schedule_.factor_block != Schedule().factor_block) {
+    throw Error("fp8 quantisation has blocks of 128, and factor_block is ", schedule_.factor_block);
+  }
+  side.factors = batched(depth_last(*quantised.factor, {}, false));
 }
 
 Array Product::converted(const Array& source, const Format& format, const CastRule& rule,

@@ -7,6 +7,15 @@
 
 namespace mmalab {
 
+// How one operand's scales and factors are stored, or are to be chosen.
+struct Scaling {
+  std::string recipe;  // to quantise by; "none", or empty for the default
+  // Scales or factors to quantise by, laid out as given ones are; for NVFP4 also its one factor.
+  std::optional<Array> by;
+  bool swizzled = false;    // the block scales are in NVIDIA's tiles of 128 x 4
+  bool reciprocal = false;  // the factors that are given divide
+};
+
 struct Operands {
   Array a;
   Array b;
@@ -23,7 +32,17 @@ struct Operands {
   std::optional<Array> bias;  // anything that broadcasts to D
   // If set, only the elements of D at these indices will be asked for, and others may be wrong.
   std::shared_ptr<const std::vector<std::size_t>> wanted;
+  Scaling scaling_a;
+  Scaling scaling_b;
+  UnitQuery usual;  // a, b and scale, where the user names none
+
+  // RECIPE, or one for each operand with a comma between. A single one passes over an operand that
+  // is quantised already.
+  void set_recipes(std::string_view text);
 };
+
+// With the formats that a layer or a recipe implies, where it names none.
+UnitQuery with_usual_formats(UnitQuery query, const Operands& operands);
 
 // The query's unit. Where the query names no operand formats, the arrays' own are preferred.
 NamedUnit unit_for_operands(const Design& design, UnitQuery query, const Operands& operands);
@@ -76,6 +95,8 @@ class Product {
   Product() = default;
 
   Side prepare_side(const Operands& operands, bool is_b, const Heartbeat& heartbeat);
+  void quantise_side(Side& side, const Operands& operands, bool is_b, const CastRule& rule,
+                     const Heartbeat& heartbeat);
   Array converted(const Array& source, const Format& format, const CastRule& rule,
                   const Heartbeat& heartbeat);
   // The same for an array with K last, or for C, of which only those lines are needed.

@@ -15,17 +15,14 @@ class OperandFormats {
  public:
   OperandFormats(Array array, const std::vector<SharedDatapath>& datapaths)
       : array_(std::move(array)) {
-    for (const SharedDatapath& datapath : datapaths) {
-      if (datapath.unit().a != array_.format && datapath.unit().b != array_.format) continue;
-      is_final_ = array_.format && array_.format->bits() <= 16;
-      cores_take_it_ = cores_take_it_ || is_plain_core(datapath.units.front());
-    }
+    is_final_ = array_.format && array_.format->bits() <= 16 &&
+                std::ranges::any_of(datapaths, [&](const SharedDatapath& datapath) {
+                  return datapath.unit().a == array_.format || datapath.unit().b == array_.format;
+                });
   }
 
-  bool allows(const Format& format, bool on_cores) {
+  bool allows(const Format& format) {
     if (!array_.format) return array_.from_text || array_.item_bytes == code_bytes(format);
-    // A kernel without tensor cores widens what it loads.
-    if (on_cores && !cores_take_it_ && format.bits() == 32) return true;
     if (is_final_) return format == array_.format;
     // Frameworks cast to 16 bits unasked, and to nothing narrower.
     return (!format.is_integer() && format.bits() >= 16) || is_exact_in(format);
@@ -48,7 +45,6 @@ class OperandFormats {
  private:
   Array array_;
   bool is_final_ = false;  // a narrow type was chosen for the unit
-  bool cores_take_it_ = false;
   std::map<std::string, bool> exact_;
 };
 
@@ -83,7 +79,11 @@ class CandidateMaker {
  public:
   CandidateMaker(const Operands& operands, const SearchSpace& space, OutGuesser outs_for,
                  const Heartbeat& heartbeat)
-      : operands_(operands), space_(space), outs_for_(std::move(outs_for)), heartbeat_(heartbeat) {}
+      : operands_(operands),
+        space_(space),
+        query_(with_usual_formats(space.query, operands)),
+        outs_for_(std::move(outs_for)),
+        heartbeat_(heartbeat) {}
 
   std::vector<Candidate> make() && {
     const std::vector<SharedDatapath> datapaths = all_datapaths();
@@ -91,20 +91,20 @@ class CandidateMaker {
     OperandFormats b(wanted_part(operands_, true), datapaths);
     for (const SharedDatapath& datapath : datapaths) {
       const Unit& unit = datapath.unit();
-      const bool on_cores = is_plain_core(datapath.units.front());
       const bool is_quantised = unit.scale && !operands_.scale_a && !operands_.scale_b;
-      if (space_.query.a.empty() && !is_quantised &&
-          !(a.allows(unit.a, on_cores) && b.allows(unit.b, on_cores))) {
+      if (query_.a.empty() && !is_quantised && !(a.allows(unit.a) && b.allows(unit.b))) {
         continue;
       }
       const int rarity = datapath.rarity + std::max(a.rarity_of(unit.a), b.rarity_of(unit.b)) +
                          (unit.acc.bits() < 32 ? 2 : 0);
-      add(datapath, std::nullopt, rarity);
+      for (const ScalingGuess& scaling : scalings_for(operands_, unit, !query_.a.empty())) {
+        add(datapath, scaling, std::nullopt, rarity + scaling.rarity);
+      }
       // Libraries disagree on whether fp32 is rounded before a tf32 unit cuts it.
       if (unit.a.padding_bits > 0 && !operands_.rule.rounding &&
           !(a.is_exact_in(unit.a) && b.is_exact_in(unit.b))) {
-        add(datapath, Rounding::kNearestAway, rarity);
-        add(datapath, Rounding::kNearestEven, rarity);
+        add(datapath, {operands_}, Rounding::kNearestAway, rarity);
+        add(datapath, {operands_}, Rounding::kNearestEven, rarity);
       }
     }
     if (by_rarity_.empty()) {
@@ -121,7 +121,7 @@ class CandidateMaker {
 
  private:
   std::vector<SharedDatapath> all_datapaths() const {
-    UnitQuery query = space_.query;
+    UnitQuery query = query_;
     for (const Design& design : space_.designs)
       query = query_for_kernel(design, query, space_.schedule);
     const bool has_scales = operands_.scale_a || operands_.scale_b || !query.scale.empty();
@@ -134,10 +134,11 @@ class CandidateMaker {
     return datapaths;
   }
 
-  void add(const SharedDatapath& datapath, std::optional<Rounding> rounding, int rarity) {
+  void add(const SharedDatapath& datapath, const ScalingGuess& scaling,
+           std::optional<Rounding> rounding, int rarity) {
     const Unit& unit = datapath.unit();
     const Schedule given = parse_schedule(space_.schedule, datapath.design->formats);
-    const Product* converted = converted_for(unit, given, rounding);
+    const Product* converted = converted_for(unit, scaling, given, rounding);
     if (converted == nullptr) return;
     for (const OutGuess& out : given.out ? std::vector<OutGuess>{{given.out}} : outs_for_(unit)) {
       if (heartbeat_) heartbeat_();
@@ -148,20 +149,22 @@ class CandidateMaker {
                                      rounding,
                                      converted->with(unit, guess.schedule),
                                      {},
-                                     std::move(guess.kernels)});
+                                     std::move(guess.kernels),
+                                     scaling.options});
       }
     }
   }
 
   // Units with the same formats share one conversion of the operands.
-  const Product* converted_for(const Unit& unit, const Schedule& given,
+  const Product* converted_for(const Unit& unit, const ScalingGuess& scaling, const Schedule& given,
                                std::optional<Rounding> rounding) {
-    const std::string key = concat(operands_text(unit), " ", unit.c_format().name, " ",
-                                   rounding ? name_in(kRoundingNames, *rounding) : "");
+    std::string key = concat(operands_text(unit), " ", unit.c_format().name, " ",
+                             rounding ? name_in(kRoundingNames, *rounding) : "");
+    for (const auto& [name, value] : scaling.options) key += concat(" ", name, " ", value);
     const auto [entry, is_new] = converted_.try_emplace(key);
     std::optional<Product>& product = entry->second;
     if (is_new) {
-      Operands operands = operands_;
+      Operands operands = scaling.operands;
       if (rounding) operands.rule.rounding = rounding;
       // Each candidate brings its own schedule, and an integer D would refuse factors.
       Schedule plain{.factor_block = given.factor_block};
@@ -177,6 +180,7 @@ class CandidateMaker {
 
   const Operands& operands_;
   const SearchSpace& space_;
+  UnitQuery query_;
   OutGuesser outs_for_;
   const Heartbeat& heartbeat_;
   std::map<std::string, std::optional<Product>> converted_;

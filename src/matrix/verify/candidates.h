@@ -1,6 +1,7 @@
 // The units, input roundings and schedules that could have given a claimed D.
 #pragma once
 
+#include "matrix/verify/scalings.h"
 #include "matrix/verify/verify.h"
 
 namespace mmalab {
@@ -18,6 +19,7 @@ struct Candidate {
   Product product;
   Verdict verdict;                   // of its last check
   std::vector<std::string> kernels;  // that its schedule was taken from
+  OptionValues scaling;              // what the search chose about scales and factors
 };
 
 // The likeliest first. Throws Error if there is none.

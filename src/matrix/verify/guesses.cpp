@@ -37,33 +37,56 @@ constexpr std::array<SplitCount, 17> kSplitCounts{{{2, 1},
                                                    {24, 3},
                                                    {32, 3}}};
 constexpr std::size_t kUsualSplits = 7;
+constexpr std::size_t kLastUnbrokenSplit = 6;
 
-// A hash that is equal for schedules that differ only in name, as when two tile depths cut K alike.
-std::uint64_t effect_of(const GemmProblem& problem) {
-  const GemmPlan plan(problem);
-  std::uint64_t hash = plan.c_entry == CEntry::kUnit ? 1 : 0;
-  const auto mix = [&](std::uint64_t value) { hash = mix_bits(hash ^ value); };
-  const std::size_t block = problem.unit.k.value_or(problem.unit.n_fma);
-  for (const Operation& operation : plan.operations) {
-    mix(static_cast<std::uint64_t>(operation.kind));
-    if (operation.kind == Operation::Kind::kRound) {
-      mix(std::hash<std::string>()(plan.formats[operation.index].name));
-    } else if (operation.kind == Operation::Kind::kChain) {
-      // Each run of products, with its place in a block. So blocks of zeros do not count.
-      const auto [first, count] = plan.chains[operation.index];
-      for (std::size_t i = 0, next = kZeroProduct, next_lane = 0; i < count; ++i) {
-        const std::size_t k = plan.k_at(first + i);
-        if (k == kZeroProduct) continue;
-        if (k != next || i % block != next_lane) mix(k * block + i % block);
-        if (plan.walk.empty()) break;
-        next = k + 1;
-        next_lane = (i + 1) % block;
-      }
-    } else {
-      mix(operation.index);
-    }
+// Each run of products counts with its place in a block, so blocks of zeros do not count.
+std::uint64_t chain_effect(const GemmPlan& plan, DepthRange range) {
+  const std::size_t block = plan.problem.unit.k.value_or(plan.problem.unit.n_fma);
+  std::uint64_t hash = plan.c_entry == CEntry::kUnit && range.first == plan.c_place ? 1 : 0;
+  if (plan.walk.empty()) return random_at(hash, range.first, 0);
+  for (std::size_t i = 0, next = kZeroProduct, next_lane = 0; i < range.count; ++i) {
+    const std::size_t k = plan.walk[range.first + i];
+    if (k == kZeroProduct) continue;
+    if (k != next || i % block != next_lane) hash = random_at(hash, k, i % block);
+    next = k + 1;
+    next_lane = (i + 1) % block;
   }
   return hash;
+}
+
+// The program run on hashes, which gives the same for schedules that differ only in name, as when
+// two tile depths cut K alike. An empty list's sum is the hash 0.
+std::uint64_t effect_of(const GemmPlan& plan) {
+  using enum Operation::Kind;
+  std::vector<std::uint64_t> stack;
+  std::array<std::uint64_t, kProgramRegisters> registers{};
+  const auto pop = [&] {
+    const std::uint64_t top = stack.back();
+    stack.pop_back();
+    return top;
+  };
+  for (const auto [kind, stage, index] : plan.operations) {
+    if (kind == kSave) {
+      registers[index] = pop();
+    } else if (kind == kCopy || kind == kTake) {
+      stack.push_back(registers[index]);
+    } else if (kind == kChain) {
+      stack.push_back(chain_effect(plan, plan.chains[index]));
+    } else if (kind == kRound || kind == kRoundAsD) {
+      const Format& format = kind == kRound ? plan.formats[index] : plan.problem.d_format();
+      if (format != plan.working)
+        stack.back() = random_at(stack.back(), std::hash<std::string>()(format.name));
+    } else if (kind == kAdd || kind == kMultiply || kind == kFma) {
+      const std::uint64_t addend = kind == kFma ? pop() : 0;
+      const std::uint64_t x = pop();
+      const std::uint64_t y = pop();
+      stack.push_back(kind == kAdd && (x == 0 || y == 0) ? x + y : random_at(x + y, kind, addend));
+    } else {
+      stack.push_back(kind == kZero && stage == Operation::Stage::kReduce ? 0
+                                                                          : random_at(index, kind));
+    }
+  }
+  return stack.back();
 }
 
 Schedule with_ending_of(Schedule schedule, const Schedule& ending) {
@@ -125,7 +148,13 @@ class Guesser {
       if (schedule.split_k == 1 && given_.split_k == 1) schedule.split_align.reset();
       schedule = parse_schedule(settings_, datapath_.design->formats, schedule);
       problem_.schedule = schedule;
-      if (effects_.insert(effect_of(problem_)).second) kept.push_back(std::move(guess));
+      const GemmPlan plan(problem_);
+      // Where tiles leave fewer parts than were asked for, that smaller count is tried too.
+      const std::size_t parts = plan.splits.size();
+      if (given_.split_k == 1 && !named_ && parts > 0 && parts < schedule.split_k &&
+          parts <= kLastUnbrokenSplit)
+        return;
+      if (effects_.insert(effect_of(plan)).second) kept.push_back(std::move(guess));
     } catch (const Error& error) {
       if (obstacle_.empty()) obstacle_ = error.what();
     }
@@ -151,7 +180,7 @@ class Guesser {
     if (unit.acc.is_integer()) return orders;
     for (const std::size_t promote : std::set{unit.n_fma, 32, 64, 128, 256}) {
       if (promote == 1 || promote >= problem_.a.cols()) continue;
-      orders.push_back({{.promote = promote}, {}, promote == 128 && unit.a.bits() == 8 ? 0 : 2});
+      orders.push_back({{.promote = promote}, {}, promote == 128 && unit.a.bits() == 8 ? 0 : 1});
     }
     for (const std::optional<std::size_t> tile : {std::optional<std::size_t>(), {32}, {64}}) {
       add_splits({{.split_align = tile}}, kUsualSplits, orders);
@@ -216,8 +245,11 @@ class Guesser {
     for (const Kernel& kernel : builtin_kernels()) {
       const Schedule schedule = parse_schedule(KernelChoice{&kernel}.schedule());
       const auto& bits = kernel.operand_bits;
-      if ((schedule.epilogue_formula || schedule.promotion) &&
-          (bits.empty() || std::ranges::count(bits, problem_.unit.a.bits()) > 0)) {
+      const auto& formula = schedule.epilogue_formula;
+      const bool has_work = schedule.promotion || (formula && formula->uses("sa") > 0)
+                                ? problem_.factor_a || problem_.factor_b
+                                : formula && (problem_.c || problem_.bias);
+      if (has_work && (bits.empty() || std::ranges::count(bits, problem_.unit.a.bits()) > 0)) {
         endings.push_back({schedule, {kernel.name}, 1});
       }
     }

@@ -38,6 +38,8 @@ std::vector<RivalVerdict> rivals_of(const Candidate& match, const Array& claimed
   for (const SharedDatapath& datapath :
        datapaths_for(builtin_gpus(), {}, product.unit().scale.has_value())) {
     if (!has_formats_of(datapath.unit(), product.unit())) continue;
+    // Every GPU has plain cores, so they tell none apart.
+    if (is_plain_core(datapath.units.front()) && !is_plain_core(match.units.front())) continue;
     Verdict verdict = match.verdict;
     if (datapath.unit() != product.unit()) {
       std::optional<Product> other;
