@@ -61,6 +61,7 @@ class Quantised:
     report: Report
 
 class UnitQuery:
+    sparse: bool
     def __init__(
         self, instr: str, inputs: str, acc: str, scale: str, knobs: list[tuple[str, str]], /
     ) -> None: ...
@@ -92,6 +93,7 @@ class Layer:
     factors_divide: bool
 
 class Operands:
+    is_sparse: bool
     def __init__(
         self,
         a: Array,

@@ -52,6 +52,7 @@ class GemmOptions(ScheduleOptions, total=False):
     inputs: Inputs | None
     acc: FormatLike | None
     scale: str | None
+    sparse: bool
     knobs: Mapping[str, KnobValue]
 
     bias: ArrayLike | None
@@ -117,6 +118,7 @@ class Request:
             options.get("scale"),
             options.get("knobs", {}),
         )
+        self.query.sparse = self.operands.is_sparse = bool(options.get("sparse"))
         settings = {
             name: float(value) if name in ("alpha", "beta") else value
             for name, value in given.items()

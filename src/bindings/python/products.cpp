@@ -53,7 +53,7 @@ Operands as_dots(Operands operands) {
 Product make_product(const Operands& operands, const DesignUnit& unit,
                      const std::string& schedule) {
   const nb::gil_scoped_release unlocked;
-  return {operands, unit.named.unit, parse_schedule(schedule, unit.design->formats), check_signals};
+  return {operands, unit.named, parse_schedule(schedule, unit.design->formats), check_signals};
 }
 
 }  // namespace
@@ -70,7 +70,10 @@ void bind_products(nb::module_& module) {
       .def_ro("input_factor", &Layer::input_factor)
       .def_ro("factors_divide", &Layer::factors_divide);
   module.def("read_layer", &read_layer, nb::call_guard<nb::gil_scoped_release>());
-  nb::class_<Operands>(module, "Operands").def(nb::new_(&make_operands)).def("as_dots", &as_dots);
+  nb::class_<Operands>(module, "Operands")
+      .def(nb::new_(&make_operands))
+      .def_rw("is_sparse", &Operands::is_sparse)
+      .def("as_dots", &as_dots);
   nb::class_<Product>(module, "Product")
       .def(nb::new_(&make_product))
       .def_prop_ro("reports", &Product::reports, nb::rv_policy::copy)

@@ -105,7 +105,9 @@ void bind_format(nb::module_& module) {
 
 void bind_units(nb::module_& module) {
   bind_format(module);
-  nb::class_<UnitQuery>(module, "UnitQuery").def(nb::new_(&make_query));
+  nb::class_<UnitQuery>(module, "UnitQuery")
+      .def(nb::new_(&make_query))
+      .def_rw("sparse", &UnitQuery::sparse);
   nb::class_<DesignUnit>(module, "Unit")
       .def_prop_ro("arch", [](const DesignUnit& self) { return self.named.arch; })
       .def_prop_ro("instr", [](const DesignUnit& self) { return self.named.instr; })

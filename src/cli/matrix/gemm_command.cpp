@@ -129,7 +129,7 @@ int run_gemm(const GemmCommandOptions& options, bool has_block) {
     const Operands operands = options.product.read_operands();
     named = unit_for_operands(design, options.product.query_for(design), operands);
     print_scaling_hints(operands);
-    return Product(operands, named.unit, schedule);
+    return Product(operands, named, schedule);
   }();
   for (const std::string& note : named.notes) print_note(note);
   print_conversions(product);

@@ -48,6 +48,7 @@ void ProductOptions::add_to(Command& command) {
   command.option("--bias", bias, "Added in the epilogue, beside C").value_name("FILE");
   command.flag("--transpose-a", transpose_a, "The file A is K x M");
   command.flag("--transpose-b", transpose_b, "The file B is N x K, as a linear layer's weights");
+  command.flag("--sparse", sparse, "A is pruned to 2 of 4, and the sparse instruction runs it");
   command.flag("--packed", packed,
                "Each uint8 of A and B holds two 4-bit codes, the low one first");
   command.option("--scale-a", scale_a, "A's block scales; without them, A is quantised")
@@ -115,7 +116,8 @@ Operands ProductOptions::read_operands() const {
                     .rule = rule,
                     .bias = read_if_given(bias),
                     .scaling_a = {"", read_factor(quantise_a_by), swizzled_a, reciprocal_a},
-                    .scaling_b = {"", read_factor(quantise_b_by), swizzled_b, reciprocal_b}};
+                    .scaling_b = {"", read_factor(quantise_b_by), swizzled_b, reciprocal_b},
+                    .is_sparse = sparse};
   if (packed && operands.a.format && operands.b.format)
     throw Error("--packed: neither A nor B holds uint8");
   operands.a = with_blocks_unpacked(operands.a, operands.scale_a);
@@ -142,8 +144,14 @@ std::string ProductOptions::whole_schedule() const {
   return join(parts, ",");
 }
 
+UnitQuery ProductOptions::query() const {
+  UnitQuery asked = unit.request().query;
+  asked.sparse = sparse;
+  return asked;
+}
+
 UnitQuery ProductOptions::query_for(const Design& design) const {
-  return query_for_kernel(design, unit.request().query, whole_schedule());
+  return query_for_kernel(design, query(), whole_schedule());
 }
 
 std::string ProductOptions::operand_arguments() const {

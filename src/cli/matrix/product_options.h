@@ -28,6 +28,7 @@ struct ProductOptions {
   bool transpose_a = false;
   bool transpose_b = false;
   bool packed = false;
+  bool sparse = false;
 
   std::string round;
   std::string overflow;
@@ -44,7 +45,8 @@ struct ProductOptions {
   Operands read_operands() const;
   // --schedule and the single options together, as parse_schedule() reads them.
   std::string whole_schedule() const;
-  // The unit options, with the instruction that the kernel runs on.
+  UnitQuery query() const;
+  // The same, with the instruction that the kernel runs on.
   UnitQuery query_for(const Design& design) const;
   // The words after `mmalab gemm` that give the same operands.
   std::string operand_arguments() const;

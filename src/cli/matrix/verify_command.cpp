@@ -48,7 +48,7 @@ int run_verify(const VerifyCommandOptions& options, bool has_seed) {
   if (options.claimed.empty()) at_place({"--sha256"}, [&] { parse_sha256(options.sha256); });
   const UnitOptions& unit = options.product.unit;
   const SearchSpace space{unit.arch.empty() ? builtin_gpus() : std::vector{unit.design()},
-                          unit.request().query, options.product.whole_schedule()};
+                          options.product.query(), options.product.whole_schedule()};
   parse_schedule(space.schedule, space.designs.front().formats);  // before the files are read
   const MappedReading only_what_is_used(options.sample > 0);
   const Operands operands = options.product.read_operands();

@@ -13,7 +13,7 @@ namespace {
 
 // What the search chose about the operands, each option after a blank.
 std::string operand_choices(const Candidate& candidate) {
-  std::string words;
+  std::string words = candidate.product.is_sparse() ? " --sparse" : "";
   if (candidate.rounding) words += " --round " + name_in(kRoundingNames, *candidate.rounding);
   for (const auto& [name, value] : candidate.scaling)
     words += concat(" --", name, value.empty() ? "" : " ", value);

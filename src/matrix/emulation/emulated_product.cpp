@@ -16,6 +16,7 @@ void require_plain_values(const Operands& operands) {
       operands.scale_b || operands.factor_a || operands.factor_b) {
     throw Error("an emulated product chooses its own scaling, and takes no scales or factors");
   }
+  if (operands.is_sparse) throw Error("an emulated product has no sparse form");
   if (operands.bias) throw Error("an emulated product takes no bias; give it as C");
   if (operands.rule != CastRule{.rounding = operands.rule.rounding}) {
     throw Error("an emulated product takes its operands as they are; of the input options, only ",
@@ -62,7 +63,9 @@ Code after_epilogue(double product, const GemmProblem& problem, Element element,
 
 NamedUnit unit_for_emulation(const Design& design, UnitQuery query, const EmulationMethod& method) {
   if (query.a.empty() && std::holds_alternative<Ozaki>(method)) query.set_inputs("int8");
-  return select_unit(design, query);
+  NamedUnit named = select_unit(design, query);
+  if (named.is_sparse) throw Error("an emulated product has no sparse form");
+  return named;
 }
 
 Format emulated_format(const Operands& operands, const Schedule& schedule) {

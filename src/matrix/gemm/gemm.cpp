@@ -33,7 +33,7 @@ int useful_threads(const GemmOptions& options, double products) {
 
 // Cuts D into patches of nearly one size, in whole tiles, and enough to keep the threads level.
 struct PatchGrid {
-  PatchGrid(std::size_t rows, std::size_t cols, int threads) {
+  PatchGrid(std::size_t rows, std::size_t cols, int threads, bool by_rows) {
     down = parts_of(rows, kMostPatchRows);
     across = parts_of(cols, kMostPatchCols);
     const auto is_level = [&] {
@@ -46,7 +46,7 @@ struct PatchGrid {
       if (!can_cut_rows && !can_cut_cols) break;
       ++(can_cut_rows && (!can_cut_cols || rows / down >= cols / across) ? down : across);
     }
-    height = parts_of(parts_of(rows, down), kTileRows) * kTileRows;
+    height = by_rows ? 1 : parts_of(parts_of(rows, down), kTileRows) * kTileRows;
     width = parts_of(parts_of(cols, across), kTileCols) * kTileCols;
     down = parts_of(rows, height);
     across = parts_of(cols, width);
@@ -79,7 +79,7 @@ Matrix gemm(const GemmProblem& problem, const GemmOptions& options) {
   const int threads = useful_threads(options, products);
   if (d.rows() == 0 || d.cols() == 0) return d;
 
-  const PatchGrid grid(d.rows(), d.cols(), threads);
+  const PatchGrid grid(d.rows(), d.cols(), threads, problem.places.has_value());
   run_patches(
       plan, grid.down * grid.across, products, threads, options,
       [&](PatchRunner& runner, std::size_t task) {

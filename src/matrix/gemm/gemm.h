@@ -31,6 +31,9 @@ struct GemmProblem {
   std::uint64_t first_position = 0;
 
   std::optional<Matrix> bias;  // M x N, in fp64; the epilogue adds it
+  // For a sparse instruction: A holds its stored codes alone, and this, shaped as A, the row of B
+  // that each meets. Rows beyond B's are zeros. Scales and the schedule count the stored products.
+  std::optional<Matrix> places;
 
   const Format& d_format() const { return schedule.out ? *schedule.out : unit.acc; }
 };

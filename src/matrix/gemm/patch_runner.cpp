@@ -122,7 +122,11 @@ Codes PatchRunner::chain(DepthRange range) {
     if (!is_in_order) rearrange(lines, ks, run, *copy++);
   };
   load(batch_.a.codes, problem_.a, patch.rows, 1);
-  load(batch_.b.codes, problem_.b.transposed(), patch.cols, 1);
+  if (problem_.places) {
+    select_b(range, *copy++);
+  } else {
+    load(batch_.b.codes, problem_.b.transposed(), patch.cols, 1);
+  }
   if (problem_.unit.scale && problem_.scale_a) {
     load(batch_.a.scales, *problem_.scale_a, patch.rows, problem_.unit.scale->lanes);
   }
@@ -139,6 +143,26 @@ Codes PatchRunner::chain(DepthRange range) {
   Codes sums = has_c ? of_elements(&GemmPlan::c_at) : Codes(patch.size());
   chains_.run(batch_, sums, tick_);
   return sums;
+}
+
+void PatchRunner::select_b(DepthRange range, std::vector<std::byte>& copy) {
+  const Patch& patch = *patch_;
+  const int bytes = problem_.b.bytes();
+  const std::size_t lines = patch.cols.size();
+  copy.assign(range.count * lines * bytes, std::byte{0});
+  Matrix selected = Matrix::view(copy.data(), bytes, range.count, lines,
+                                 static_cast<std::ptrdiff_t>(lines * bytes), bytes);
+  for (std::size_t i = 0; i < range.count; ++i) {
+    std::size_t row = 0;
+    for (std::size_t line = 0; line < lines; ++line) {
+      if (line == 0 || patch.paired)
+        row = plan_.b_row(patch.rows[line], plan_.k_at(range.first + i));
+      if (row != kZeroProduct) selected.set(i, line, problem_.b.at(row, patch.cols[line]));
+    }
+  }
+  batch_.b.codes = {{}, selected.row_stride(), bytes};
+  for (std::size_t line = 0; line < lines; ++line)
+    batch_.b.codes.starts.push_back(&copy[line * bytes]);
 }
 
 Codes PatchRunner::factors(bool of_b, std::size_t k) const {

@@ -9,6 +9,7 @@
 namespace mmalab {
 
 // Some elements of D: rows[i] with cols[i] if paired, and otherwise each row with every column.
+// If A is sparse, each of its rows meets its own part of B, so only a paired patch has several.
 struct Patch {
   std::vector<std::size_t> rows;
   std::vector<std::size_t> cols;
@@ -39,6 +40,7 @@ class PatchRunner {
  private:
   Codes result_of(const Operation& operation);
   Codes chain(DepthRange range);
+  void select_b(DepthRange range, std::vector<std::byte>& copy);
   Codes factors(bool of_b, std::size_t k) const;
   Codes of_elements(Code (GemmPlan::*code_at)(Element) const) const;
   Codes in_working(Codes codes, const Format& format) const;

@@ -81,12 +81,14 @@ void GemmPlan::check_shapes() const {
   const std::size_t rows = problem.a.rows();
   const std::size_t depth = problem.a.cols();
   const std::size_t cols = problem.b.cols();
-  if (problem.b.rows() != depth) {
+  if (problem.places)
+    require_matrix("places", *problem.places, rows, depth, format_named("uint32"));
+  if (!problem.places && problem.b.rows() != depth) {
     throw Error("A is ", dimensions_text(problem.a), " and B is ", dimensions_text(problem.b),
                 ": A needs as many columns as B has rows");
   }
   require_matrix("A", problem.a, rows, depth, unit.a);
-  require_matrix("B", problem.b, depth, cols, unit.b);
+  require_matrix("B", problem.b, problem.b.rows(), cols, unit.b);
   if (problem.c) require_matrix("C", *problem.c, rows, cols, unit.c_format());
   if (problem.bias) require_matrix("the bias", *problem.bias, rows, cols, format_named("fp64"));
   if (unit.scale) {
@@ -183,6 +185,12 @@ Code GemmPlan::nan_in(const Format& format) const {
   return Unit{.acc = format, .nan_style = problem.unit.nan_style}.nan();
 }
 
+std::size_t GemmPlan::b_row(std::size_t row, std::size_t k) const {
+  if (!problem.places || k == kZeroProduct) return k;
+  const std::size_t place = problem.places->at(row, k);
+  return place < problem.b.rows() ? place : kZeroProduct;
+}
+
 Code GemmPlan::c_at(Element element) const {
   if (!problem.c) return 0;
   return low_bits(problem.c->at(element.row, element.col), problem.unit.c_format().bits());
@@ -202,16 +210,17 @@ void GemmPlan::load_dot(Element element, DepthRange range, Dot& dot) const {
   const Unit& unit = problem.unit;
   // A code serves `run` values of k.
   const auto load = [&](const Matrix& matrix, std::size_t line, const Format& format,
-                        std::size_t run, std::vector<Code>& to) {
+                        std::size_t run, std::vector<Code>& to, bool is_b = false) {
     to.resize(runs_in(range.count, run));
     const Code mask = low_bits(~Code{0}, format.bits());
     for (std::size_t i = 0; i < to.size(); ++i) {
-      const std::size_t k = k_at(range.first + i * run);
+      const std::size_t own = k_at(range.first + i * run);
+      const std::size_t k = is_b ? b_row(element.row, own) : own;
       to[i] = k == kZeroProduct ? 0 : matrix.at(line, run == 1 ? k : k / run) & mask;
     }
   };
   load(problem.a, element.row, unit.a, 1, dot.a);
-  load(problem.b.transposed(), element.col, unit.b, 1, dot.b);
+  load(problem.b.transposed(), element.col, unit.b, 1, dot.b, true);
   if (unit.scale && problem.scale_a) {
     load(*problem.scale_a, element.row, unit.scale->format, unit.scale->lanes, dot.scale_a);
   }

@@ -27,6 +27,8 @@ class GemmPlan : public ScheduleProgram {
   std::uint64_t position_of(Element element, std::size_t first_k) const;
   // What the unit is given for one chain of one element.
   void load_dot(Element element, DepthRange range, Dot& dot) const;
+  // The row of B that product k of a row of A takes, or kZeroProduct.
+  std::size_t b_row(std::size_t row, std::size_t k) const;
   Code c_at(Element element) const;
   Code bias_at(Element element) const;
   // Throws Error unless D has that element.

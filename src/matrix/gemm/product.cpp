@@ -6,6 +6,7 @@
 #include "fast/fast.h"
 #include "matrix/files/printout.h"
 #include "matrix/gemm/plan.h"
+#include "matrix/gemm/sparsity.h"
 #include "matrix/scaling/layouts.h"
 #include "matrix/scaling/quantiser.h"
 
@@ -45,6 +46,18 @@ Array scales_depth_last(const Array& scales, const Operands& operands, bool is_b
       scales.size() == swizzled_size(shape)
           ? concat("; it has the size of swizzled scales, which need --swizzled-", is_b ? "b" : "a")
           : "");
+}
+
+// Over K, which for a sparse A is twice what the unit gets.
+std::optional<BlockScale> scale_along_depth(const Unit& unit, const Operands& operands) {
+  std::optional<BlockScale> scale = unit.scale;
+  if (scale && operands.is_sparse) scale->lanes *= 2;
+  return scale;
+}
+
+Operands as_sparse_if(Operands operands, bool is_sparse) {
+  operands.is_sparse = operands.is_sparse || is_sparse;
+  return operands;
 }
 
 bool names_recipe(const Scaling& scaling) {
@@ -153,7 +166,9 @@ void settle_raw_codes(const Design& design, UnitQuery& query, const Operands& op
   }
   std::erase_if(fitting, [&](const auto& formats) {
     try {
-      find_unit(design, {query.instr, formats.first, formats.second, query.acc, query.scale});
+      find_unit(
+          design,
+          {query.instr, formats.first, formats.second, query.acc, query.scale, {}, query.sparse});
       return false;
     } catch (const NoSuchUnit&) {
       return true;
@@ -209,7 +224,7 @@ UnitQuery with_usual_formats(UnitQuery query, const Operands& operands) {
 }
 
 NamedUnit unit_for_operands(const Design& design, UnitQuery query, const Operands& operands) {
-  query = with_usual_formats(query, operands);
+  query = with_stored_lanes({&design, 1}, with_usual_formats(query, operands));
   const bool names_formats =
       !query.a.empty() || std::ranges::any_of(query.settings, [](const Setting& setting) {
         return setting.knob == "a" || setting.knob == "b";
@@ -271,6 +286,11 @@ Product::Product(const Operands& operands, const Unit& unit, const Schedule& sch
       batch_shape_(batch_shape_of(operands)) {
   a_ = prepare_side(operands, false, heartbeat);
   b_ = prepare_side(operands, true, heartbeat);
+  if (operands.is_sparse) {
+    StoredOperand stored = stored_operand(a_.elements, unit);
+    a_.elements = std::move(stored.codes);
+    places_ = std::move(stored.places);
+  }
   const auto as_matrices = [&](const Array& array) {
     Array whole = broadcast(array, shape_);
     if (operands.a.shape.size() == 1) whole = with_axis(whole, batch_shape_.size());
@@ -291,6 +311,11 @@ Product::Product(const Operands& operands, const Unit& unit, const Schedule& sch
     bias_ = as_matrices(convert_array(*operands.bias, format_named("fp64"), {}, heartbeat).array);
   }
   validate(problem(0));
+}
+
+Product::Product(Operands operands, const NamedUnit& named, const Schedule& schedule,
+                 const Heartbeat& heartbeat)
+    : Product(as_sparse_if(std::move(operands), named.is_sparse), named.unit, schedule, heartbeat) {
 }
 
 Product::Side Product::prepare_side(const Operands& operands, bool is_b,
@@ -332,9 +357,9 @@ Product::Side Product::prepare_side(const Operands& operands, bool is_b,
       batched(lines.empty() ? depth_last(converted(source, format, rule, heartbeat), operands, is_b)
                             : converted_lines(depth_last(source, operands, is_b), lines, format,
                                               rule, heartbeat));
-  if (scales && unit_.scale) {
+  if (const auto scale = scale_along_depth(unit_, operands); scales && scale) {
     const Array exact = converted(*scales, unit_.scale->format, {.must_be_exact = true}, heartbeat);
-    side.scales = batched(scales_depth_last(exact, operands, is_b, unit_.scale->lanes));
+    side.scales = batched(scales_depth_last(exact, operands, is_b, scale->lanes));
   }
   return side;
 }
@@ -345,7 +370,7 @@ void Product::quantise_side(Side& side, const Operands& operands, bool is_b, con
   const auto& factors = is_b ? operands.factor_b : operands.factor_a;
   const Scaling& scaling = is_b ? operands.scaling_b : operands.scaling_a;
   QuantiseRequest request{.element = is_b ? unit_.b : unit_.a,
-                          .scale = unit_.scale,
+                          .scale = scale_along_depth(unit_, operands),
                           .recipe = names_recipe(scaling) ? scaling.recipe : "",
                           .rule = rule};
   if (source.format == request.element) {
@@ -354,13 +379,13 @@ void Product::quantise_side(Side& side, const Operands& operands, bool is_b, con
   }
   const ScaleRecipe& recipe = recipe_for(request);
   if (const auto& by = scaling.by) {
-    if (!unit_.scale) {
+    if (!request.scale) {
       request.scales = factors_depth_last(*by, operands, is_b);
     } else if (recipe.family == ScaleRecipe::Family::kNvfp4 && by->size() == 1 && by->format &&
                by->item_bytes > 1) {
       request.factor = by;
     } else {
-      request.scales = scales_depth_last(*by, operands, is_b, unit_.scale->lanes);
+      request.scales = scales_depth_last(*by, operands, is_b, request.scale->lanes);
     }
   }
   // Given NVFP4 scales are relative to the given factor.
@@ -451,6 +476,7 @@ void Product::point_at(std::size_t batch, GemmProblem& target) const {
   target.b = matrix_of(b_.elements, batch).transposed();
   target.c = optional_matrix(c_, false);
   target.bias = optional_matrix(bias_, false);
+  target.places = optional_matrix(places_, false);
   target.scale_a = optional_matrix(a_.scales, false);
   target.scale_b = optional_matrix(b_.scales, true);
   target.factor_a = optional_matrix(a_.factors, false);

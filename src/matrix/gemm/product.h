@@ -34,7 +34,8 @@ struct Operands {
   std::shared_ptr<const std::vector<std::size_t>> wanted;
   Scaling scaling_a;
   Scaling scaling_b;
-  UnitQuery usual;  // a, b and scale, where the user names none
+  UnitQuery usual;         // a, b and scale, where the user names none
+  bool is_sparse = false;  // A is pruned, and the unit gets its stored products alone
 
   // RECIPE, or one for each operand with a comma between. A single one passes over an operand that
   // is quantised already.
@@ -59,6 +60,10 @@ class Product {
   Product(const Operands& operands, const Unit& unit, const Schedule& schedule,
           const Heartbeat& heartbeat = nullptr);
 
+  // The same, with a sparse A if the unit is a sparse form.
+  Product(Operands operands, const NamedUnit& named, const Schedule& schedule,
+          const Heartbeat& heartbeat = nullptr);
+
   // A product whose D was computed in some other way. It has no problem().
   static Product of_result(const Array& d, const Unit& unit, Schedule schedule);
 
@@ -68,6 +73,8 @@ class Product {
   const Unit& unit() const { return unit_; }
   const Schedule& schedule() const { return schedule_; }
   const Shape& shape() const { return shape_; }
+  bool is_sparse() const { return places_.has_value(); }
+  // Of a sparse A, its stored part.
   std::size_t depth() const { return a_.elements.columns(); }
   const Format& d_format() const { return schedule_.out ? *schedule_.out : unit_.acc; }
   // One for each array whose format was not the unit's, or that has subnormals for it to flush.
@@ -116,6 +123,7 @@ class Product {
   Side b_;
   std::optional<Array> c_;
   std::optional<Array> bias_;
+  std::optional<Array> places_;
   std::optional<Array> result_;
   std::vector<ConversionReport> reports_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "matrix/gemm/sparsity.h"
 #include "matrix/kernels/kernels.h"
 #include "matrix/verify/claim.h"
 #include "matrix/verify/guesses.h"
@@ -81,7 +82,7 @@ class CandidateMaker {
                  const Heartbeat& heartbeat)
       : operands_(operands),
         space_(space),
-        query_(with_usual_formats(space.query, operands)),
+        query_(with_stored_lanes(space.designs, with_usual_formats(space.query, operands))),
         outs_for_(std::move(outs_for)),
         heartbeat_(heartbeat) {}
 
@@ -138,7 +139,7 @@ class CandidateMaker {
            std::optional<Rounding> rounding, int rarity) {
     const Unit& unit = datapath.unit();
     const Schedule given = parse_schedule(space_.schedule, datapath.design->formats);
-    const Product* converted = converted_for(unit, scaling, given, rounding);
+    const Product* converted = converted_for(datapath.units.front(), scaling, given, rounding);
     if (converted == nullptr) return;
     for (const OutGuess& out : given.out ? std::vector<OutGuess>{{given.out}} : outs_for_(unit)) {
       if (heartbeat_) heartbeat_();
@@ -156,10 +157,12 @@ class CandidateMaker {
   }
 
   // Units with the same formats share one conversion of the operands.
-  const Product* converted_for(const Unit& unit, const ScalingGuess& scaling, const Schedule& given,
-                               std::optional<Rounding> rounding) {
+  const Product* converted_for(const NamedUnit& named, const ScalingGuess& scaling,
+                               const Schedule& given, std::optional<Rounding> rounding) {
+    const Unit& unit = named.unit;
     std::string key = concat(operands_text(unit), " ", unit.c_format().name, " ",
                              rounding ? name_in(kRoundingNames, *rounding) : "");
+    if (named.is_sparse) key += name_in(kWiringNames, unit.wiring);  // which says the pattern
     for (const auto& [name, value] : scaling.options) key += concat(" ", name, " ", value);
     const auto [entry, is_new] = converted_.try_emplace(key);
     std::optional<Product>& product = entry->second;
@@ -170,7 +173,7 @@ class CandidateMaker {
       Schedule plain{.factor_block = given.factor_block};
       if (unit.acc.is_integer()) plain.out = format_named("fp32");
       try {
-        product.emplace(operands, unit, plain, heartbeat_);
+        product.emplace(operands, named, plain, heartbeat_);
       } catch (const Error& error) {
         if (obstacle_.empty()) obstacle_ = error.what();
       }

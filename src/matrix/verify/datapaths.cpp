@@ -34,12 +34,13 @@ std::vector<SharedDatapath> datapaths_for(const std::vector<Design>& designs,
           (unit.scale && !has_scales)) {
         continue;
       }
-      if (!query.instr.empty() || has_scales || !query.settings.empty()) {
+      if (!query.instr.empty() || has_scales || !query.settings.empty() || query.sparse) {
         const std::string scale = unit.scale ? scale_text(*unit.scale) : "none";
         try {
           named = select_unit(
               design, {query.instr.empty() ? named.instr : query.instr, unit.a.name, unit.b.name,
-                       unit.acc.name, query.scale.empty() ? scale : query.scale, query.settings});
+                       unit.acc.name, query.scale.empty() ? scale : query.scale, query.settings,
+                       query.sparse});
         } catch (const NoSuchUnit&) {
           continue;
         } catch (const Error& error) {

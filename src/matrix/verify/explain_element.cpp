@@ -53,6 +53,7 @@ std::string explain_element(const Product& product, const NamedUnit& named, cons
   std::string text =
       concat("D[", indices_text(index),
              "] = ", code_and_value(product.d_format(), steps.back().result), "\n\n");
+  if (product.is_sparse()) text += "A is sparse: k counts its stored products.\n\n";
   if (steps.size() > 1 || dots.empty() || !product.schedule().steps.empty()) {
     text += concat("Schedule: ", schedule_text(product.schedule()), "\n",
                    schedule_steps_text(steps, options.all_blocks), "\n");

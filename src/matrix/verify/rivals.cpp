@@ -35,8 +35,8 @@ std::vector<RivalVerdict> rivals_of(const Candidate& match, const Array& claimed
   counting.most_listed = 0;
 
   std::vector<RivalVerdict> rivals;
-  for (const SharedDatapath& datapath :
-       datapaths_for(builtin_gpus(), {}, product.unit().scale.has_value())) {
+  for (const SharedDatapath& datapath : datapaths_for(
+           builtin_gpus(), {.sparse = product.is_sparse()}, product.unit().scale.has_value())) {
     if (!has_formats_of(datapath.unit(), product.unit())) continue;
     // Every GPU has plain cores, so they tell none apart.
     if (is_plain_core(datapath.units.front()) && !is_plain_core(match.units.front())) continue;

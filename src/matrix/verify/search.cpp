@@ -220,10 +220,10 @@ SearchResult check_one(const Operands& operands, const Array& claimed, const Des
                        const CheckOptions& options) {
   const Schedule whole =
       schedule_for_claim(parse_schedule(schedule, design.formats), named.unit, claimed);
-  Candidate only{{named},
-                 std::nullopt,
-                 {operands_in_scope(operands, claimed, options), named.unit, whole,
-                  search_heartbeat(options)}};
+  Candidate only{
+      {named},
+      std::nullopt,
+      {operands_in_scope(operands, claimed, options), named, whole, search_heartbeat(options)}};
   only.verdict = verify(only.product, claimed, options);
   SearchResult result{.tried = 1};
   if (only.verdict.mismatches == 0)
@@ -260,7 +260,7 @@ SearchResult check_digest(const Operands& operands, const std::string& digest, c
                           const CheckOptions& options) {
   const std::string wanted = parse_sha256(digest);
   Schedule whole = parse_schedule(schedule, design.formats);
-  const Product product(operands, named.unit, whole, search_heartbeat(options));
+  const Product product(operands, named, whole, search_heartbeat(options));
   SearchResult result;
   for (const auto& out : whole.out ? std::vector{whole.out} : usual_outs(named.unit, operands)) {
     whole.out = out;
