@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 add_executable(mmalab)
 mmalab_sources(mmalab)
 target_link_libraries(mmalab PRIVATE
-  mmalab_identify mmalab_matrix mmalab_rtl CLI11::CLI11 nlohmann_json::nlohmann_json)
+  mmalab_bounds mmalab_identify mmalab_rtl CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Options and reports take no time to run, and much to optimise.
 target_compile_options(mmalab PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(mmalab PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${mmalab_BINARY_DIR}")

@@ -88,6 +88,12 @@ bool operator==(const Real& x, const Real& y) {
   return (x.is_nan() && y.is_nan()) || mpfr_equal_p(x.value_, y.value_) != 0;
 }
 
+Real Real::rounded_up(int bits) const {
+  Real above(Precision{bits});
+  mpfr_set(above.value_, value_, MPFR_RNDU);
+  return above;
+}
+
 Term<Wide> Real::term() const {
   if (is_nan()) return Term<Wide>::nan();
   if (!is_finite()) return Term<Wide>::infinity(is_negative());

@@ -43,6 +43,10 @@ class Real {
   friend bool operator==(const Real& x, const Real& y);
   friend bool operator<(const Real& x, const Real& y) { return mpfr_less_p(x.value_, y.value_); }
 
+  // The least number of so many bits, and the least double, that is not below this one.
+  Real rounded_up(int bits) const;
+  double double_above() const { return mpfr_get_d(value_, MPFR_RNDU); }
+
   // A term without fraction bits that every rounder treats as it would treat this value.
   Term<Wide> term() const;
   // In decimal, exactly if that takes at most kShortDigits significant digits, or `digits`.

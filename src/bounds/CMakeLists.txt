@@ -1,0 +1,1 @@
+mmalab_library(bounds mmalab_matrix)

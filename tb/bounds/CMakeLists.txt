@@ -1,0 +1,2 @@
+mmalab_gtest(bounds mmalab_bounds)
+mmalab_pytest(bounds)
