@@ -30,6 +30,7 @@ HELD_OUT_SEED = 9000
 # A change counts as observable if one of this many hard vectors shows it.
 SEARCH = 20_000
 NOT_KNOBS = {"instr", "inputs", "a", "b", "scale", "evidence", "source", "unconfirmed"}
+NOT_KNOBS.add("on_request")
 
 
 def mmalab(*arguments, stdin=None, statuses=(0,)):

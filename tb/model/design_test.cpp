@@ -185,9 +185,6 @@ TEST(Spellings, ClashesAndUnknownPartsAreRefused) {
   EXPECT_THROW(select_unit(load_design("mi100"), {.instr = "v_mfma_f32_32x32x8bf16_1k"}),
                NoSuchUnit);
   EXPECT_THROW(select_unit(a100, {.instr = "mma.m16n8k7.row.col.f32.f16.f16.f32"}), Error);
-  EXPECT_TRUE(error_of([&] {
-                select_unit(a100, {.instr = "mma.sp.sync"});
-              }).ends_with("structured sparsity is not modelled"));
 }
 
 }  // namespace

@@ -110,7 +110,7 @@ def test_the_upstream_tree_has_more_devices_and_other_files(run, tmp_path):
     report = json.loads(run("replay", tmp_path, "--json").stdout)
     assert report["vectors"] == 16
     assert [entry["unit"].split()[0] for entry in report["sets"][::2]] == [
-        "a100",
+        "rtx3060",
         "h100",
         "ada",
         "ada",

@@ -13,7 +13,7 @@ std::string evidence_meaning(Evidence evidence) {
     case Evidence::kFewCaptures:
       return "the few published results from the device replay bit for bit";
     case Evidence::kReported:
-      return "results that a paper reports replay bit for bit, second-hand";
+      return "results that others report, or publish a hash of, replay bit for bit";
     case Evidence::kEmulator:
       return "results of an emulator or simulator replay bit for bit; none from a device";
     case Evidence::kSpecification:

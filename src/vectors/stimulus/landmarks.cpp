@@ -33,7 +33,7 @@ void note_aligner(const Netlist& netlist, const Node& node, const Aligner& block
     if (lane.drop_beyond) add_once(marks.later_windows, *lane.drop_beyond);
     const int lowest_bit = lane.input.min_exponent - lane.input.frac_bits;
     if (node.type.max_exponent - lane.kept_bits <= lowest_bit && !block.ones_complement) continue;
-    const int reach = lane.kept_bits - (is_sticky ? 1 : 0);
+    const int reach = std::max(lane.kept_bits - (is_sticky ? 1 : 0), 0);
     if (block.fixed_point) note_mode(block.rounding, marks);
     if (block.fixed_point || block.floor) add_once(marks.floors, {block.floor.value_or(0), reach});
     if (block.fixed_point) continue;
