@@ -1,7 +1,7 @@
 #include "sc/engine.h"
 
 #include "sc/simulation.h"
-#include "sc/testbench.h"
+#include "sc/tops/unit_bench.h"
 
 namespace mmalab {
 namespace {
@@ -10,25 +10,27 @@ class SystemCModel : public BlockModel {
  public:
   explicit SystemCModel(const Netlist& netlist) {
     const sc::Simulation::Scope scope(simulation_);
-    testbench_ = std::make_unique<sc::Testbench>("testbench", netlist);
+    bench_ = std::make_unique<sc::UnitBench>("bench", netlist);
   }
 
   ~SystemCModel() override {
     const sc::Simulation::Scope scope(simulation_);
-    testbench_.reset();
+    bench_.reset();
   }
 
   Code evaluate(const BlockInputs& inputs) override {
     const sc::Simulation::Scope scope(simulation_);
-    testbench_->drive(inputs);
+    bench_->drive(inputs);
     // Any step of time lets every delta cycle run first.
     sc_core::sc_start(sc_core::sc_time::from_value(1));
-    return testbench_->d();
+    return bench_->outputs().d();
   }
+
+  Term<Wide> carried() const override { return bench_->outputs().carried(); }
 
  private:
   sc::Simulation simulation_;
-  std::unique_ptr<sc::Testbench> testbench_;
+  std::unique_ptr<sc::UnitBench> bench_;
 };
 
 }  // namespace

@@ -10,10 +10,7 @@ __attribute__((weak, visibility("default"))) int sc_main(int /*argc*/, char* /*a
 
 namespace mmalab::sc {
 
-Simulation::Simulation() {
-  sc_core::sc_report_handler::set_actions(sc_core::SC_INFO, sc_core::SC_DO_NOTHING);
-  context_ = std::make_unique<sc_core::sc_simcontext>();
-}
+Simulation::Simulation() : context_(std::make_unique<sc_core::sc_simcontext>()) {}
 
 Simulation::~Simulation() {
   const Scope scope(*this);

@@ -50,8 +50,8 @@ Bits MmaEncode::float_code(const TermBits& term) const {
   const Bits magnitude = term.is_infinite() ? Bits(bits, format.max_finite_magnitude() + 1)
                                             : exp_biased << format.frac_bits | fraction;
   const bool sign = term.negative && (!term.is_zero() || format.has_negative_zero());
-  return Bits(format.bits(), sign ? format.sign_mask() : 0) |
-         magnitude.resized(format.bits()) << format.padding_bits;
+  return Bits(format.bits(), sign ? format.sign_mask() : 0) | magnitude.resized(format.bits())
+                                                                  << format.padding_bits;
 }
 
 Bits MmaEncode::integer_code(const TermBits& term) const {

@@ -51,7 +51,8 @@ TermBits MmaMultiply::by_value(bool negative, int exponent_sum) const {
   const int leading = exponent_sum + product.width() - 1 - block_.raw_frac_bits() - zeros;
   if (block_.infinite_from && leading >= *block_.infinite_from) return TermBits::infinity(negative);
   if (block_.zero_below && leading < *block_.zero_below) return TermBits::zero(negative);
-  if (block_.normalise) return {Kind::kFinite, negative, {true, leading}, normalise_->value_o.read()};
+  if (block_.normalise)
+    return {Kind::kFinite, negative, {true, leading}, normalise_->value_o.read()};
   return {Kind::kFinite, negative, {true, exponent_sum}, product};
 }
 

@@ -123,10 +123,10 @@ TermBits MmaRound::out_of_range() const {
   const Overflow rule = block_.overflow;
   const bool mode_clamps = block_.mode == Rounding::kTowardZero ||
                            block_.mode == (term.negative ? Rounding::kUp : Rounding::kDown);
-  const bool clamps = term.is_infinite() ? rule == Overflow::kSatFinite
-                                         : rule == Overflow::kSatFinite ||
-                                               rule == Overflow::kSatPropagate ||
-                                               (rule == Overflow::kSatNone && mode_clamps);
+  const bool clamps = term.is_infinite()
+                          ? rule == Overflow::kSatFinite
+                          : rule == Overflow::kSatFinite || rule == Overflow::kSatPropagate ||
+                                (rule == Overflow::kSatNone && mode_clamps);
   if (!clamps && grid.has_infinity) return TermBits::infinity(term.negative);
   if (rule == Overflow::kInfinity && grid.has_nan) return TermBits::nan();
   if (grid.max_significand == 0) return TermBits::zero(false);

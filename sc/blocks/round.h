@@ -1,6 +1,7 @@
 // The rounder of one lane: normalises a term and rounds it, once, to a grid.
 //
-//   term_i --> u_normalise --> u_denormalise --kept, guard, sticky--> increment --> limit --> term_o
+//   term_i --> u_normalise --> u_denormalise --kept, guard, sticky--> increment --> limit -->
+//   term_o
 //                   \--zeros--> place --shift--^
 //
 // The result is what a decoder would give for the rounded value. Rounding comes first, with no

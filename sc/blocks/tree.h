@@ -12,14 +12,16 @@ class Tree : public Module {
  protected:
   using Module::Module;
 
-  // `make_node(name, x_width, y_width)` gives a module with x_i, y_i and result(). Returns the root.
+  // `make_node(name, x_width, y_width)` gives a module with x_i, y_i and result(). Returns the
+  // root.
   template <typename MakeNode>
   Source<T> reduce(std::vector<Source<T>> level, const MakeNode& make_node) {
     for (int depth = 1; level.size() > 1; ++depth) {
       std::vector<Source<T>> next;
       generate("level" + std::to_string(depth), [&] {
         for (std::size_t i = 0; i + 1 < level.size(); i += 2) {
-          auto& node = make_node("node" + std::to_string(i / 2), level[i].width, level[i + 1].width);
+          auto& node =
+              make_node("node" + std::to_string(i / 2), level[i].width, level[i + 1].width);
           node.x_i(level[i]);
           node.y_i(level[i + 1]);
           next.emplace_back(node.result());

@@ -66,7 +66,9 @@ class Module : public sc_core::sc_module {
  private:
   using ObjectList = std::vector<const sc_core::sc_object*>;
 
-  static void append(ObjectList& list, const sc_core::sc_object& object) { list.push_back(&object); }
+  static void append(ObjectList& list, const sc_core::sc_object& object) {
+    list.push_back(&object);
+  }
   template <typename Object>
   static void append(ObjectList& list, const std::optional<Object>& object) {
     if (object) append(list, *object);

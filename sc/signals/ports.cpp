@@ -27,12 +27,13 @@ void PortBase::connect(const sc_core::sc_object& target) {
 
 void PortBase::end_of_elaboration() {
   const ValueView value = value_.emplace(resolve());
-  const int bound = std::visit([](const auto* pointer) { return width_of(*pointer); }, value);
+  const int bound = width_of(value);
   if (bound != width()) {
     const std::string parts =
         lanes_.count == 1 ? "" : concat(" (", lanes_.count, " lanes of ", lanes_.bits, ")");
-    report_error(*this, concat("the port has ", width(), " bits", parts, ", but its signal ",
-                               dynamic_cast<sc_object&>(*get_interface()).name(), " has ", bound));
+    sc::report_error(*this,
+                     concat("the port has ", width(), " bits", parts, ", but its signal ",
+                            dynamic_cast<sc_object&>(*get_interface()).name(), " has ", bound));
   }
   for (const auto& [file, trace_name] : waiting_traces_) trace_value(file, value, trace_name);
   waiting_traces_.clear();

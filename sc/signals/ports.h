@@ -60,11 +60,11 @@ struct Source {
       : object(&port), locate([&port] { return port.locate(); }), width(port.width()) {}
   // Such as sc_signal<sc_bv<256>> or sc_in<sc_bv<256>>, for an Input<sc_bv_base>.
   template <typename Channel>
-    requires std::derived_from<Channel, sc_core::sc_object> &&
-                 requires(const Channel& channel) {
-                   { &channel.read() } -> std::convertible_to<const T*>;
-                 }
-  Source(const Channel& channel) : object(&channel), locate([&channel] { return &channel.read(); }) {}
+  requires std::derived_from<Channel, sc_core::sc_object> && requires(const Channel& channel) {
+    { &channel.read() } -> std::convertible_to<const T*>;
+  }
+  Source(const Channel& channel)
+      : object(&channel), locate([&channel] { return &channel.read(); }) {}
   // Such as {term_i, &TermBits::significand}.
   template <typename Carrier>
   Source(const Carrier& carrier, T TermBits::*field)

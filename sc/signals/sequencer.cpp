@@ -74,7 +74,8 @@ Sequencer::Process& Sequencer::add(const sc_core::sc_process_handle& handle) {
 void Sequencer::end_of_elaboration() {
   const Order order = order_of(processes_);
   for (std::size_t i = 0; i < processes_.size(); ++i) {
-    while (ranks_.size() <= order.ranks[i]) ranks_.emplace_back(sc_core::sc_gen_unique_name("rank"));
+    while (ranks_.size() <= order.ranks[i])
+      ranks_.emplace_back(sc_core::sc_gen_unique_name("rank"));
     sensitive << processes_[i].handle << ranks_[order.ranks[i]];
   }
   for (const Channel input : order.inputs) {

@@ -34,6 +34,10 @@ inline int width_of(const sc_dt::sc_bv_base& vector) {
 using ValueView = std::variant<const bool*, const Bits*, const Exponent*, const TermBits*,
                                const sc_dt::sc_bv_base*>;
 
+inline int width_of(const ValueView& value) {
+  return std::visit([](const auto* pointer) { return width_of(*pointer); }, value);
+}
+
 class SignalBase {
  public:
   virtual ValueView view() const = 0;

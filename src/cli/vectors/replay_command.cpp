@@ -6,7 +6,7 @@
 #include "cli/vectors/replay_report.h"
 #include "rtl/cosim/cosim.h"
 #include "sc/engine.h"
-#include "sc/waves.h"
+#include "sc/waves/waves.h"
 #include "support/output_file.h"
 
 namespace mmalab {
@@ -18,6 +18,7 @@ struct ReplayOptions {
   std::string engine = "sc";
   RtlOptions rtl;
   std::string waves;
+  std::string wave_format = "vcd";
   int max_mismatches = 5;
   int max_waves = 16;
   bool json = false;
@@ -51,9 +52,9 @@ std::vector<std::string> write_mismatch_waves(const ReplayResult& result,
     room -= vectors.size();
     const auto stem =
         std::filesystem::path(options.waves) / wave_name(set.header.place, files.size() + 1);
-    const sc::CompanionFactory companions =
-        options.engine == "rtl" ? rtl::rtl_companions(implementation) : nullptr;
-    files.push_back(sc::write_waves(stem, set.unit->unit, vectors, companions).string());
+    const sc::WaveOptions how{value_in(sc::kWaveFormatNames, options.wave_format),
+                              options.engine == "rtl" ? rtl::rtl_beside(implementation) : nullptr};
+    files.push_back(sc::record_waves(stem, set.unit->unit, vectors, how).string());
   }
   return files;
 }
@@ -75,7 +76,10 @@ int run_replay(const ReplayOptions& options) {
                           progress.update(concat(with_commas(vectors), " vectors, in ",
                                                  std::filesystem::path(file).filename().string()));
                         }};
-  if (!options.waves.empty()) require_writable_folder(options.waves);
+  if (!options.waves.empty()) {
+    sc::require_wave_tools(value_in(sc::kWaveFormatNames, options.wave_format));
+    require_writable_folder(options.waves);
+  }
   const ReplayResult result = replay(plan);
   progress.clear();
 
@@ -106,6 +110,10 @@ Action define_replay(Command& command) {
           .value_name("DIR");
   command.option("--max-waves", options->max_waves, "How many mismatches get a waveform")
       .between(1, sc::kMostWaveVectors)
+      .needs(waves);
+  command
+      .option("--wave-format", options->wave_format, "FST is smaller, and needs GTKWave's vcd2fst")
+      .choices(names_in(sc::kWaveFormatNames))
       .needs(waves);
   command.flag("--json", options->json, "Print one JSON object");
   command.example("mmalab replay vectors", "Each set on the GPU that its header names");

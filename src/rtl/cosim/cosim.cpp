@@ -2,10 +2,10 @@
 
 #include <deque>
 
-#include "rtl/cosim/rtl_module.h"
+#include "rtl/cosim/verilated_unit.h"
 #include "rtl/emit/verilog_text.h"
 #include "sc/simulation.h"
-#include "sc/testbench.h"
+#include "sc/tops/unit_bench.h"
 
 namespace mmalab::rtl {
 namespace {
@@ -23,89 +23,91 @@ Divergence term_divergence(const Node& node, int lane, const Term<Wide>& sc_term
   const auto rtl_fields = fields(rtl_term);
   std::size_t i = 0;
   while (i + 1 < kNames.size() && sc_fields[i] == rtl_fields[i]) ++i;
-  const sc::Probe probe{node.name, node.lanes == 1 ? -1 : lane, kNames[i]};
-  return {0, node.name, probe.path(), sc_fields[i], rtl_fields[i]};
+  const sc::WaveSignal signal{node.name, node.lanes == 1 ? -1 : lane, kNames[i]};
+  return {0, node.name, signal.path(), sc_fields[i], rtl_fields[i]};
 }
 
-// The RTL, with a signal on each port, beside a datapath.
-class RtlCompanion : public sc::Companion {
+// The RTL on a bench, beside the SystemC unit.
+class RtlOnBench : public sc::SecondModel {
  public:
-  RtlCompanion(const sc::Datapath& datapath, std::unique_ptr<RtlModel> model)
-      : datapath_(datapath), module_(sc_core::sc_gen_unique_name("rtl"), std::move(model)) {
-    for (int i = 0; i < kPorts; ++i) module_.codes_i[i](codes_[i]);
-    module_.random_i(random_);
-    module_.d_o(d_);
-  }
-
-  void drive(const BlockInputs& inputs) override {
-    for (int i = 0; i < kPorts; ++i) codes_[i].write({inputs.ports[i]});
-    random_.write({inputs.random});
-  }
+  RtlOnBench(sc::UnitBench& bench, std::unique_ptr<RtlModel> model)
+      : bench_(bench),
+        module_(sc_core::sc_gen_unique_name("rtl"), bench.unit().netlist(), std::move(model)),
+        outputs_(bench.connect(module_)) {}
 
   Code d() const override {
     module_.rethrow_failure();
-    return d_.read();
+    return outputs_.d();
   }
+  Term<Wide> carried() const override { return outputs_.carried(); }
 
-  std::vector<sc::Probe> probes() const override {
-    const std::vector<sc::Probe> sc_probes = datapath_.probes();
-    std::vector<sc::Probe> all;
-    auto next = sc_probes.begin();
-    for (int node = 0; node < compared_nodes(); ++node) {
-      while (next->block == nodes()[node].name) all.push_back(*next++);
-      add_node_probes(all, node);
-    }
-    all.insert(all.end(), next, sc_probes.end());
-    all.push_back(sc::flag_probe("rtl.encode", -1, "differs",
-                                 [this] { return d() != datapath_.d_o.read(); }));
-    all.push_back({"rtl.encode", -1, "d", sc::Radix::kHex, d_bits(), [this] { return Wide(d()); }});
-    return all;
+  std::vector<sc::WaveSignal> signals_beside(const std::string& block) const override {
+    const auto node = std::ranges::find(nodes(), block, &Node::name);
+    if (node == nodes().end()) return result_signals();
+    if (!model().shows_terms()) return {};
+    return node_signals(static_cast<int>(node - nodes().begin()));
   }
+  int moments() const override { return model().moments(); }
+  void show_moment(int moment) override { moment_ = moment; }
 
   std::optional<Divergence> divergence() const {
     const Code rtl_d = d();
-    for (int node = 0; node < compared_nodes(); ++node) {
+    for (int node = 0; model().shows_terms() && node < std::ssize(nodes()); ++node) {
       if (auto found = divergence_in(node)) return found;
     }
-    const Code sc_d = datapath_.d_o.read();
+    const Code sc_d = bench_.outputs().d();
     if (rtl_d == sc_d) return std::nullopt;
     return Divergence{0, "encode", "encode.d", hex_text(sc_d, d_bits()), hex_text(rtl_d, d_bits())};
   }
 
  private:
-  const std::vector<Node>& nodes() const { return datapath_.netlist().nodes; }
-  int d_bits() const { return datapath_.netlist().encoder.format.bits(); }
-  int compared_nodes() const {
-    return module_.model().shows_terms() ? static_cast<int>(nodes().size()) : 0;
-  }
+  const RtlModel& model() const { return module_.model(); }
+  const std::vector<Node>& nodes() const { return bench_.unit().netlist().nodes; }
+  int d_bits() const { return module_.d_o.width(); }
 
   std::optional<Divergence> divergence_in(int node) const {
     for (int lane = 0; lane < nodes()[node].lanes; ++lane) {
-      const Term<Wide> sc_term = datapath_.term_at({node, lane});
-      const Term<Wide> rtl_term = module_.model().term_at({node, lane});
+      const Term<Wide> sc_term = to_term(bench_.unit().term({node, lane}).read());
+      const Term<Wide> rtl_term = model().term_at({node, lane});
       if (sc_term != rtl_term) return term_divergence(nodes()[node], lane, sc_term, rtl_term);
     }
     return std::nullopt;
   }
 
-  void add_node_probes(std::vector<sc::Probe>& all, int index) const {
+  std::vector<sc::WaveSignal> node_signals(int index) const {
     const Node& node = nodes()[index];
-    const std::string block = "rtl." + node.name;
-    all.push_back(sc::flag_probe(block, -1, "differs",
-                                 [this, index] { return divergence_in(index).has_value(); }));
+    std::vector<sc::WaveSignal> signals{sc::flag_signal(
+        node.name, -1, "differs", [this, index] { return divergence_in(index).has_value(); })};
     for (int lane = 0; lane < node.lanes; ++lane) {
-      sc::add_term_probes(all, block, node.lanes == 1 ? -1 : lane, node.type, [this, index, lane] {
-        return module_.model().term_at({index, lane});
-      });
+      sc::add_term_signals(signals, node.name, node.lanes == 1 ? -1 : lane, node.type,
+                           [this, index, lane] {
+                             return model().term_at({index, lane});
+                           });
     }
+    for (sc::WaveSignal& signal : signals) signal.block.insert(0, "rtl.");
+    return signals;
   }
 
-  const sc::Datapath& datapath_;
-  // A buffer has an event for every write, so the RTL runs for a repeated vector too.
-  std::array<sc_core::sc_buffer<sc::CodeBus>, kPorts> codes_;
-  sc_core::sc_buffer<sc::CodeBus> random_;
-  sc_core::sc_signal<Code> d_;
-  RtlModule module_;
+  std::vector<sc::WaveSignal> result_signals() const {
+    std::vector<sc::WaveSignal> signals{
+        sc::flag_signal("rtl.encode", -1, "differs",
+                        [this] { return d() != bench_.outputs().d(); }),
+        {"rtl.encode", -1, "d", sc::Radix::kHex, d_bits(), [this] { return Wide(d()); }}};
+    const std::vector<InnerSignal>& inner = model().inner_signals();
+    for (std::size_t i = 0; i < inner.size(); ++i) {
+      const std::string& name = inner[i].name;
+      signals.push_back({"rtl." + model().top(), -1, name,
+                         inner[i].bits == 1 ? sc::Radix::kBits : sc::Radix::kHex, inner[i].bits,
+                         [this, i] { return model().inner_value(i, moment_); },
+                         name.find('.') != std::string::npos});
+    }
+    return signals;
+  }
+
+  const sc::UnitBench& bench_;
+  VerilatedUnit module_;
+  const sc::UnitBench::Outputs& outputs_;
+  int moment_ = 0;
 };
 
 class LockStepModel : public BlockModel {
@@ -114,30 +116,31 @@ class LockStepModel : public BlockModel {
                 std::optional<Divergence>& latest)
       : latest_(latest) {
     const sc::Simulation::Scope scope(simulation_);
-    testbench_ = std::make_unique<sc::Testbench>("testbench", netlist);
-    companion_ = std::make_unique<RtlCompanion>(testbench_->datapath(), std::move(model));
+    bench_ = std::make_unique<sc::UnitBench>("bench", netlist);
+    rtl_ = std::make_unique<RtlOnBench>(*bench_, std::move(model));
   }
 
   ~LockStepModel() override {
     const sc::Simulation::Scope scope(simulation_);
-    companion_.reset();
-    testbench_.reset();
+    rtl_.reset();
+    bench_.reset();
   }
 
   Code evaluate(const BlockInputs& inputs) override {
     const sc::Simulation::Scope scope(simulation_);
-    testbench_->drive(inputs);
-    companion_->drive(inputs);
+    bench_->drive(inputs);
     sc_core::sc_start(sc_core::sc_time::from_value(1));
-    latest_ = companion_->divergence();
-    return companion_->d();
+    latest_ = rtl_->divergence();
+    return rtl_->d();
   }
+
+  Term<Wide> carried() const override { return rtl_->carried(); }
 
  private:
   std::optional<Divergence>& latest_;
   sc::Simulation simulation_;
-  std::unique_ptr<sc::Testbench> testbench_;
-  std::unique_ptr<RtlCompanion> companion_;
+  std::unique_ptr<sc::UnitBench> bench_;
+  std::unique_ptr<RtlOnBench> rtl_;
 };
 
 class CosimEngine : public CrossCheckingEngine {
@@ -179,9 +182,11 @@ std::unique_ptr<CrossCheckingEngine> make_cosim_engine(const Unit& unit,
   return std::make_unique<CosimEngine>(unit, implementation);
 }
 
-sc::CompanionFactory rtl_companions(const Implementation& implementation) {
-  return [make_model = RtlModelFactory(implementation)](const sc::Datapath& datapath) mutable {
-    return std::make_unique<RtlCompanion>(datapath, make_model(datapath.netlist()));
+sc::SecondModelFactory rtl_beside(const Implementation& implementation) {
+  return [make_model = RtlModelFactory(implementation)](sc::UnitBench& bench) mutable {
+    std::unique_ptr<RtlModel> model = make_model(bench.unit().netlist());
+    model->record_inner_signals();
+    return std::make_unique<RtlOnBench>(bench, std::move(model));
   };
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rtl/verilator/engine.h"
-#include "sc/waves.h"
+#include "sc/waves/waves.h"
 #include "vectors/replay/cross_check.h"
 
 namespace mmalab::rtl {
@@ -11,7 +11,8 @@ namespace mmalab::rtl {
 std::unique_ptr<CrossCheckingEngine> make_cosim_engine(const Unit& unit,
                                                        const Implementation& implementation);
 
-// For one call of sc::write_waves: each block is followed by the RTL's signals, as rtl.BLOCK.
-sc::CompanionFactory rtl_companions(const Implementation& implementation);
+// For one call of sc::record_waves: each block is followed by the RTL's signals, as rtl.BLOCK. A
+// user's module comes last, as rtl.NAME, with every signal inside it.
+sc::SecondModelFactory rtl_beside(const Implementation& implementation);
 
 }  // namespace mmalab::rtl

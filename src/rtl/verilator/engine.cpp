@@ -77,7 +77,8 @@ void RtlModel::build() {
     throw Error("c and d have different formats, so ", user->top,
                 " cannot take its own result as the next c; give it vectors of one block");
   }
-  const Harness harness = unit_harness(netlist_, user->top, user->latency > 0);
+  Harness harness = unit_harness(netlist_, user->top, user->latency > 0);
+  harness.is_inspected = is_inspected_;
   input_words_ = harness.inputs;
   model_ = std::make_unique<VerilatedModel>(Sources{user->source}, harness);
   // A falling edge and then two clock cycles, to serve both kinds of reset.
@@ -91,7 +92,8 @@ void RtlModel::build() {
 Code RtlModel::evaluate(const BlockInputs& inputs) {
   if (!model_) build();
   flatten_inputs(netlist_, inputs, model_->inputs() + 1);
-  model_->evaluate();
+  history_.clear();
+  settle();
   const int latency = implementation_.user ? implementation_.user->latency : 0;
   for (int cycle = 0; cycle < latency; ++cycle) tick();
   return model_->outputs()[0];
@@ -106,10 +108,45 @@ Term<Wide> RtlModel::carried() const {
 void RtlModel::tick() {
   std::uint64_t* words = model_->inputs();
   words[0] = kOutOfReset | kClockHigh;
-  model_->evaluate();
+  settle();
   words[0] = kOutOfReset;
   for (int i = 1; i < input_words_; ++i) words[i] = mix_bits(noise_++);
+  settle();
+}
+
+void RtlModel::settle() {
   model_->evaluate();
+  if (!is_inspected_) return;
+  std::vector<std::string>& values = history_.emplace_back();
+  for (const InnerSignal& signal : inner_signals_) {
+    values.emplace_back(signal.bytes, signal.bytes + (signal.bits + 7) / 8);
+  }
+}
+
+void RtlModel::record_inner_signals() {
+  if (!implementation_.user || is_chained_) return;
+  is_inspected_ = true;
+  build();
+  inner_signals_ = model_->inner_signals("u_unit");
+  for (InnerSignal& signal : inner_signals_) signal.bits = std::min(signal.bits, kWidestWire);
+}
+
+std::string RtlModel::top() const {
+  return implementation_.user ? implementation_.user->top : kTopModule;
+}
+
+int RtlModel::moments() const {
+  return 1 + (implementation_.user ? 2 * implementation_.user->latency : 0);
+}
+
+Wide RtlModel::inner_value(std::size_t signal, int moment) const {
+  Wide value;
+  if (moment >= std::ssize(history_)) return value;
+  const std::string& bytes = history_[moment][signal];
+  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
+    value = shift_left(value, 8) + static_cast<unsigned char>(*byte);
+  }
+  return value;
 }
 
 Term<Wide> RtlModel::term_at(Tap tap) const {

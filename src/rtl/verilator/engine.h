@@ -35,9 +35,18 @@ class RtlModel : public BlockModel {
   // The output of one lane of one block, after evaluate().
   Term<Wide> term_at(Tap tap) const;
 
+  // From now on, a user's module keeps the signals inside it for each moment of an evaluation: when
+  // the vector arrives, and after each edge of the clock. Call it before the first evaluation.
+  void record_inner_signals();
+  std::string top() const;
+  const std::vector<InnerSignal>& inner_signals() const { return inner_signals_; }
+  int moments() const;
+  Wide inner_value(std::size_t signal, int moment) const;
+
  private:
   void build();
   void tick();
+  void settle();
 
   const Netlist& netlist_;
   const Implementation& implementation_;
@@ -46,6 +55,9 @@ class RtlModel : public BlockModel {
   int input_words_ = 0;
   std::vector<int> first_word_of_node_;
   std::uint64_t noise_ = 0;
+  bool is_inspected_ = false;
+  std::vector<InnerSignal> inner_signals_;
+  std::vector<std::vector<std::string>> history_;  // bytes, by moment and then by signal
 };
 
 // Makes the models of one ChainEngine, which asks for the first block's and then the later ones'.

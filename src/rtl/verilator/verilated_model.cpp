@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <sys/utsname.h>
 
+#include <algorithm>
+
 #include "rtl/tools/cache.h"
 #include "rtl/tools/tools.h"
 #include "support/error.h"
@@ -19,6 +21,7 @@ namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
 
 constexpr const char* kHarnessFile = "mmalab_harness.sv";
+constexpr const char* kInspectionFile = "inspect.cpp";
 // Wide operations stay calls, which keeps the C++ of a 500-bit window small.
 constexpr std::string_view kVerilatorFlags =
     "--cc --prefix Vharness --top-module mmalab_harness --Mdir model --no-timing -Wno-fatal "
@@ -68,8 +71,10 @@ void require_fitting_ports(const std::string& log, const std::string& hint) {
   if (!complaints.empty()) throw Error("the module does not fit the unit:", complaints, "\n", hint);
 }
 
-void verilate(const fs::path& scratch, const Sources& sources, const std::string& hint) {
-  const Arguments arguments = arguments_of(kVerilatorFlags, write_sources(scratch, sources));
+void verilate(const fs::path& scratch, const Sources& sources, const Harness& harness) {
+  Arguments arguments = arguments_of(kVerilatorFlags, write_sources(scratch, sources));
+  if (harness.is_inspected) arguments.emplace_back("--public-flat-rw");
+  const std::string& hint = harness.hint;
   std::string log;
   try {
     log = run_tool(kVerilator, arguments, {scratch}).err;
@@ -81,7 +86,8 @@ void verilate(const fs::path& scratch, const Sources& sources, const std::string
 }
 
 // All of a model is one translation unit: reading Verilator's headers is most of the cost.
-std::string compile_model(const fs::path& scratch, const fs::path& runtime) {
+std::string compile_model(const fs::path& scratch, const fs::path& runtime,
+                          const std::string& ending) {
   constexpr std::uintmax_t kLargestOptimised = 4 << 20;
   std::string unit;
   std::uintmax_t bytes = 0;
@@ -90,27 +96,31 @@ std::string compile_model(const fs::path& scratch, const fs::path& runtime) {
     unit += concat("#include \"", file.path().filename().string(), "\"\n");
     bytes += file.file_size();
   }
-  write_file(scratch / "all.cpp", unit + "#include \"entry.cpp\"\n");
+  write_file(scratch / "all.cpp", concat(unit, "#include \"entry.cpp\"\n", ending));
   run_tool(kCompiler,
            arguments_of(kCompilerFlags,
                         {bytes > kLargestOptimised ? "-O0" : "-O1", "-Imodel", "-I", runtime, "-I",
-                         runtime / "include", "-include", runtime / "prelude.h", "-shared", "-s",
-                         "all.cpp", runtime / "runtime.o", "-o", "model.so"}),
+                         runtime / "include", "-I", runtime / "include/vltstd", "-include",
+                         runtime / "prelude.h", "-shared", "-s", "all.cpp", runtime / "runtime.o",
+                         "-o", "model.so"}),
            {scratch});
   return "model.so";
 }
 
 // A library stays loaded: Verilator's run-time library leaves thread-local objects behind.
-void* load_library(const Sources& sources, const std::string& hint) {
-  const Sources glue = sources_from(verilated_glue_files());
+void* load_library(const Sources& sources, const Harness& harness) {
+  Sources glue = sources_from(verilated_glue_files());
+  const auto inspection = std::ranges::find(glue, kInspectionFile, &SourceFile::name);
+  const std::string ending = harness.is_inspected ? inspection->text : "";
+  glue.erase(inspection);
   utsname system{};
   ::uname(&system);
-  const std::string key =
-      concat(system.machine, kVerilatorFlags, kCompilerFlags, all_text(glue), all_text(sources));
+  const std::string key = concat(system.machine, kVerilatorFlags, kCompilerFlags, all_text(glue),
+                                 all_text(sources), ending);
   for (bool is_retry = false;; is_retry = true) {
     const fs::path library = cached("models", key, [&](const fs::path& scratch) {
-      verilate(scratch, sources, hint);
-      return compile_model(scratch, runtime_folder(glue));
+      verilate(scratch, sources, harness);
+      return compile_model(scratch, runtime_folder(glue), ending);
     });
     if (void* handle = ::dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;
     if (is_retry) throw Error("cannot load the Verilated model: ", ::dlerror());
@@ -123,6 +133,14 @@ Function* function_in(void* library, const char* name) {
   void* address = ::dlsym(library, name);
   if (address == nullptr) throw Error("the Verilated model lacks ", name);
   return reinterpret_cast<Function*>(address);
+}
+
+// "g_lane[3].x" as "g_lane_3.x", since a VCD name keeps brackets for bit ranges.
+std::string plain_name(std::string name) {
+  std::erase(name, ']');
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.'; }, '_');
+  return name;
 }
 
 }  // namespace
@@ -139,15 +157,35 @@ VerilatedModel::VerilatedModel(Sources sources, const Harness& harness) {
       {kHarnessFile, concat("module mmalab_harness (\n  input  logic [63:0] inputs_i [",
                             harness.inputs, "],\n  output logic [63:0] outputs_o [",
                             harness.outputs, "]\n);\n", harness.body, "endmodule\n")});
-  void* library = load_library(sources, harness.hint);
-  evaluate_ = function_in<const char*(void*)>(library, "mmalab_evaluate");
+  library_ = load_library(sources, harness);
+  evaluate_ = function_in<const char*(void*)>(library_, "mmalab_evaluate");
   const auto open =
-      function_in<void*(std::uint64_t**, const std::uint64_t**)>(library, "mmalab_open");
-  simulation_ = {open(&inputs_, &outputs_), function_in<void(void*)>(library, "mmalab_close")};
+      function_in<void*(std::uint64_t**, const std::uint64_t**)>(library_, "mmalab_open");
+  simulation_ = {open(&inputs_, &outputs_), function_in<void(void*)>(library_, "mmalab_close")};
 }
 
 void VerilatedModel::evaluate() {
   if (const char* failure = evaluate_(simulation_.get())) throw Error("the RTL stopped: ", failure);
+}
+
+std::vector<InnerSignal> VerilatedModel::inner_signals(const std::string& instance) const {
+  using Visit = void(void* list, const char* name, int bits, const void* value);
+  std::vector<InnerSignal> all;
+  function_in<void(void*, Visit*, void*)>(library_, "mmalab_inspect")(
+      simulation_.get(),
+      [](void* list, const char* name, int bits, const void* value) {
+        static_cast<std::vector<InnerSignal>*>(list)->push_back(
+            {name, bits, static_cast<const unsigned char*>(value)});
+      },
+      &all);
+  const std::string scope = concat("mmalab_harness.", instance, ".");
+  std::vector<InnerSignal> below;
+  for (const InnerSignal& signal : all) {
+    const std::size_t at = signal.name.find(scope);
+    if (at == std::string::npos) continue;
+    below.push_back({plain_name(signal.name.substr(at + scope.size())), signal.bits, signal.bytes});
+  }
+  return below;
 }
 
 }  // namespace mmalab::rtl
