@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(accumulator CXX)
+project(systemc_examples CXX)
 
 find_package(mmalab REQUIRED)
-add_executable(accumulator accumulator.cpp)
-target_link_libraries(accumulator PRIVATE mmalab::designs mmalab::sc)
+foreach(example accumulator tile platform)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE mmalab::sc)
+endforeach()

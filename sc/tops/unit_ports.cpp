@@ -32,6 +32,22 @@ VectorIn* UnitPorts::operand_i(Port port) {
   return ports[static_cast<int>(port)];
 }
 
+BlockInputs UnitPorts::read_inputs(const Netlist& netlist) {
+  const auto codes_on = [](const VectorIn& port) {
+    return unpacked_codes(port.read(), port.lanes().bits);
+  };
+  BlockInputs inputs;
+  for (int i = 0; i < kPorts; ++i) {
+    if (const VectorIn* port = operand_i(static_cast<Port>(i))) inputs.ports[i] = codes_on(*port);
+  }
+  if (random_i) inputs.random = codes_on(*random_i);
+  if (netlist.carried && codes_on(*resume_i).front() != 0) {
+    const Bits running(running_i->read(), 0, running_i->width());
+    inputs.running = to_term(unpacked(running, netlist.type_of(*netlist.carried)));
+  }
+  return inputs;
+}
+
 void pack_codes(std::span<const Code> codes, int bits, sc_dt::sc_bv_base& vector) {
   int low = 0;
   for (const Code code : codes) {

@@ -37,6 +37,8 @@ class UnitPorts {
 
   // Null if the unit lacks it.
   VectorIn* operand_i(Port port);
+  // What stands on the inputs, for a model that is not made of modules.
+  BlockInputs read_inputs(const Netlist& netlist);
 
  protected:
   explicit UnitPorts(const PortLanes& lanes);

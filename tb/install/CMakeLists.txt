@@ -3,5 +3,7 @@ mmalab_pytest(install)
 # The tests build the examples against an installed copy. This target only shows them to clang-tidy.
 add_library(example_sources OBJECT EXCLUDE_FROM_ALL
   "${mmalab_SOURCE_DIR}/examples/library/compare_gpus.cpp"
-  "${mmalab_SOURCE_DIR}/examples/systemc/accumulator.cpp")
+  "${mmalab_SOURCE_DIR}/examples/systemc/accumulator.cpp"
+  "${mmalab_SOURCE_DIR}/examples/systemc/platform.cpp"
+  "${mmalab_SOURCE_DIR}/examples/systemc/tile.cpp")
 target_link_libraries(example_sources PRIVATE mmalab_cpp)

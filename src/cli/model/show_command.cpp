@@ -4,6 +4,7 @@
 #include "fast/fast.h"
 #include "model/designs/design_file.h"
 #include "model/netlist/graph_wiring.h"
+#include "sc/tops/hierarchy.h"
 #include "support/layout.h"
 #include "vectors/explain/describe.h"
 #include "vectors/explain/diagram.h"
@@ -15,6 +16,7 @@ struct ShowArguments {
   UnitOptions unit;
   bool toml = false;
   bool graph = false;
+  bool modules = false;
   bool json = false;
 };
 
@@ -103,6 +105,8 @@ int run_show(const ShowArguments& arguments) {
     print_out(json_text(unit_json(named)));
   } else if (arguments.graph) {
     print_out(design_text(as_graph(named.unit), named.design + "-graph"));
+  } else if (arguments.modules) {
+    print_out(sc::hierarchy_text(expand(named.unit)));
   } else {
     print_out(arguments.toml ? design_text(named.unit, named.design + "-copy")
                              : unit_text(named, design));
@@ -121,7 +125,14 @@ Action define_show(Command& command) {
   const Option graph =
       command.flag("--graph", arguments->graph, "Print it as a design file that lists its blocks")
           .excludes(toml);
-  command.flag("--json", arguments->json, "Print one JSON object").excludes(toml).excludes(graph);
+  const Option modules =
+      command.flag("--modules", arguments->modules, "Print the SystemC hierarchy")
+          .excludes(toml)
+          .excludes(graph);
+  command.flag("--json", arguments->json, "Print one JSON object")
+      .excludes(toml)
+      .excludes(graph)
+      .excludes(modules);
   command.example("mmalab show h100", "The default unit of a GPU");
   command.example("mmalab show mi300x --in e4m3fnuz", "A unit with two groups of lanes");
   command.example("mmalab show b200 --in bf16 --set n_fma=32 --toml > mine.toml",

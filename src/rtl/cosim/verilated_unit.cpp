@@ -15,26 +15,9 @@ VerilatedUnit::VerilatedUnit(const sc_core::sc_module_name& module_name, const N
   dont_initialize();
 }
 
-BlockInputs VerilatedUnit::read_inputs() {
-  const auto codes_on = [](const sc::VectorIn& port) {
-    return sc::unpacked_codes(port.read(), port.lanes().bits);
-  };
-  BlockInputs inputs;
-  for (int i = 0; i < kPorts; ++i) {
-    if (const sc::VectorIn* port = operand_i(static_cast<Port>(i)))
-      inputs.ports[i] = codes_on(*port);
-  }
-  if (random_i) inputs.random = codes_on(*random_i);
-  if (netlist_.carried && codes_on(*resume_i).front() != 0) {
-    const sc::Bits running(running_i->read(), 0, running_i->width());
-    inputs.running = to_term(unpacked(running, netlist_.type_of(*netlist_.carried)));
-  }
-  return inputs;
-}
-
 void VerilatedUnit::update() {
   try {
-    d_o.write(sc::Bits(d_o.width(), model_->evaluate(read_inputs())));
+    d_o.write(sc::Bits(d_o.width(), model_->evaluate(read_inputs(netlist_))));
     if (netlist_.carried) {
       running_o->write(
           packed(sc::from_term(model_->carried(), netlist_.type_of(*netlist_.carried))));

@@ -24,7 +24,6 @@ class VerilatedUnit : public sc_core::sc_module, public sc::UnitPorts {
 
  private:
   void update();
-  BlockInputs read_inputs();
 
   const Netlist& netlist_;
   std::unique_ptr<RtlModel> model_;

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "sc/probe.h"
+#include "sc/waves/gtkwave_save.h"
