@@ -28,6 +28,7 @@ plant(rounder "denormalise_.sticky_o.read()" "false")
 set(planted "${CMAKE_CURRENT_BINARY_DIR}/planted_blocks.cpp")
 file(WRITE "${planted}.new" "${text}")
 configure_file("${planted}.new" "${planted}" COPYONLY)
+find_package(CLI11 REQUIRED)
 # The linker takes these definitions, and so never asks the library for its own.
 add_executable(mmalab_planted "${planted}" $<TARGET_OBJECTS:mmalab>)
 target_link_libraries(mmalab_planted PRIVATE $<TARGET_PROPERTY:mmalab,LINK_LIBRARIES>)
