@@ -1,6 +1,11 @@
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET GLOBAL systemc)
 
 mmalab_library(sc mmalab_model PkgConfig::SYSTEMC)
+# Reading <systemc> is a third of a folder's compile time, so two units serve the five folders.
+file(GLOB hardware signals/*.cpp blocks/*.cpp)
+file(GLOB around_it *.cpp tops/*.cpp waves/*.cpp)
+set_source_files_properties(${hardware} PROPERTIES UNITY_GROUP hardware)
+set_source_files_properties(${around_it} PROPERTIES UNITY_GROUP sc)
 # The library checks at link time that its users speak the standard that it was built with.
 set(MMALAB_SC_CPLUSPLUS 201703L CACHE STRING "The C++ standard that SystemC was built with")
 target_compile_definitions(mmalab_sc PUBLIC SC_CPLUSPLUS=${MMALAB_SC_CPLUSPLUS})

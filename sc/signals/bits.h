@@ -5,112 +5,111 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
-#include <memory>
 #include <string>
-#include <systemc>
+#include <utility>
+
+#include "sc/signals/wide_bits.h"
+
+// Each operation is a few instructions and a call that is seldom made, which compilers misjudge.
+#define MMALAB_INLINE [[gnu::always_inline]] inline
 
 namespace mmalab::sc {
 
 class Bits {
  public:
   // width'(value), for a width of at least 1.
-  explicit Bits(int width = 1, std::uint64_t value = 0) : word_(value), width_(width) {
-    if (is_wide()) {
-      *this = wide_value(width, value);
-    } else {
-      word_ &= mask(width);
-    }
-  }
+  MMALAB_INLINE explicit Bits(int width = 1, std::uint64_t value = 0)
+      : bits_(is_wide(width) ? wide::slice(Storage{value, kWordBits}, 0, width)
+                             : Storage{value & mask(width), width}) {}
   // vector[low +: width]
-  Bits(const sc_dt::sc_bv_base& vector, int low, int width);
+  Bits(const sc_dt::sc_bv_base& vector, int low, int width)
+      : bits_(wide::slice(vector, low, width)) {}
 
-  Bits(const Bits& other) : word_(other.word_), width_(other.width_) {
-    if (is_wide()) copy_wide(other);
-  }
-  Bits(Bits&&) = default;
+  MMALAB_INLINE Bits(const Bits& x)
+      : bits_(x.is_wide() ? wide::slice(x.bits_, 0, x.width()) : x.bits_) {}
+  MMALAB_INLINE Bits(Bits&& x) noexcept : bits_(std::exchange(x.bits_, {0, 1})) {}
   // At the same width the value stays where it is, which a trace file relies on.
-  Bits& operator=(const Bits& other) {
-    word_ = other.word_;
-    width_ = other.width_;
-    if (is_wide()) copy_wide(other);
+  MMALAB_INLINE Bits& operator=(const Bits& x) {  // NOLINT(bugprone-unhandled-self-assignment)
+    bits_ = is_wide(std::max(width(), x.width())) ? wide::assign(bits_, x.bits_) : x.bits_;
     return *this;
   }
-  ~Bits() = default;
+  MMALAB_INLINE ~Bits() {
+    if (is_wide()) wide::release(bits_);
+  }
 
   // `count` ones at the bottom of `width` bits; the count may be negative or beyond the width.
-  static Bits low_ones(int width, int count) {
-    if (width > kWordBits) return wide_low_ones(width, count);
-    return Bits(width, low_ones_word(count));
+  MMALAB_INLINE static Bits low_ones(int width, int count) {
+    if (is_wide(width)) return wide::low_ones(width, count);
+    const int ones = std::clamp(count, 0, width);
+    return Storage{(std::uint64_t{ones < kWordBits} << (ones & (kWordBits - 1))) - 1, width};
   }
 
-  int width() const { return width_; }
-  // Bits 64 * index and up.
-  std::uint64_t word(int index = 0) const {
-    return is_wide() || index != 0 ? window(index * kWordBits) : word_;
+  MMALAB_INLINE int width() const { return bits_.width; }
+  // The 64 bits from `low` up. Beyond the top, here and below, there are zeros.
+  MMALAB_INLINE std::uint64_t word(int low = 0) const {
+    return is_wide() ? wide::window(bits_, low) : low < kWordBits ? bits_.word >> low : 0;
   }
-  // A bit beyond the top is 0.
-  bool operator[](int index) const {
-    return ((is_wide() || index >= kWordBits ? window(index) : word_ >> index) & 1) != 0;
-  }
-  bool msb() const { return (*this)[width_ - 1]; }
-  bool any() const { return is_wide() ? wide_any() : word_ != 0; }
+  MMALAB_INLINE bool operator[](int index) const { return (word(index) & 1) != 0; }
+  MMALAB_INLINE bool msb() const { return (*this)[width() - 1]; }
+  MMALAB_INLINE bool any() const { return is_wide() ? wide::any(bits_) : bits_.word != 0; }
 
-  // x[low +: width], with zeros beyond the top.
-  Bits slice(int low, int width) const {
-    if (is_wide() || width > kWordBits) return wide_slice(low, width);
-    return Bits(width, low < kWordBits ? word_ >> low : 0);
+  // x[low +: count]
+  MMALAB_INLINE Bits slice(int low, int count) const {
+    if (is_wide(count)) return wide::slice(bits_, low, count);
+    return Storage{word(low) & mask(count), count};
   }
-  // width'(x) and width'($signed(x))
-  Bits resized(int width) const { return slice(0, width); }
-  Bits sign_extended(int width) const {
-    return resized(width) | (~low_ones(width, width_)).gated(msb());
+  // count'(x) and count'($signed(x))
+  MMALAB_INLINE Bits resized(int count) const { return slice(0, count); }
+  MMALAB_INLINE Bits sign_extended(int count) const {
+    const Bits sign = Bits(count, 1) << (width() - 1);
+    return (resized(count) ^ sign) + -sign;
   }
   // {x, zeros'b0}
-  Bits padded(int zeros) const { return resized(width_ + zeros) << zeros; }
+  MMALAB_INLINE Bits padded(int zeros) const { return resized(width() + zeros) << zeros; }
   // x & {width{enable}}
-  Bits gated(bool enable) const {
-    if (is_wide()) return enable ? *this : Bits(width_);
-    return with_word(word_ & (0 - static_cast<std::uint64_t>(enable)));
+  MMALAB_INLINE Bits gated(bool enable) const {
+    if (is_wide()) return wide::slice(bits_, enable ? 0 : width(), width());
+    return with_word(bits_.word & (0 - static_cast<std::uint64_t>(enable)));
   }
 
-  Bits operator<<(int distance) const {
-    if (is_wide()) return wide_slice(-distance, width_);
-    return with_word(distance < kWordBits ? word_ << distance & mask(width_) : 0);
+  MMALAB_INLINE Bits operator<<(int distance) const {
+    if (is_wide()) return wide::slice(bits_, -distance, width());
+    return with_word(distance < kWordBits ? bits_.word << distance & mask(width()) : 0);
   }
-  Bits operator>>(int distance) const {
-    if (is_wide()) return wide_slice(distance, width_);
-    return with_word(distance < kWordBits ? word_ >> distance : 0);
+  MMALAB_INLINE Bits operator>>(int distance) const {
+    return is_wide() ? wide::slice(bits_, distance, width()) : with_word(word(distance));
   }
-  Bits operator&(const Bits& y) const {
-    return is_wide() ? wide_logic(y, Gate::kAnd) : with_word(word_ & y.word_);
+  MMALAB_INLINE Bits operator&(const Bits& y) const {
+    return is_wide() ? logic(wide::Gate::kAnd, y) : with_word(bits_.word & y.bits_.word);
   }
-  Bits operator|(const Bits& y) const {
-    return is_wide() ? wide_logic(y, Gate::kOr) : with_word(word_ | y.word_);
+  MMALAB_INLINE Bits operator|(const Bits& y) const {
+    return is_wide() ? logic(wide::Gate::kOr, y) : with_word(bits_.word | y.bits_.word);
   }
-  Bits operator^(const Bits& y) const {
-    return is_wide() ? wide_logic(y, Gate::kXor) : with_word(word_ ^ y.word_);
+  MMALAB_INLINE Bits operator^(const Bits& y) const {
+    return is_wide() ? logic(wide::Gate::kXor, y) : with_word(bits_.word ^ y.bits_.word);
   }
-  Bits operator~() const { return *this ^ low_ones(width_, width_); }
-  Bits operator+(const Bits& y) const {
-    return is_wide() ? wide_sum(y) : with_word((word_ + y.word_) & mask(width_));
+  MMALAB_INLINE Bits operator~() const { return *this ^ low_ones(width(), width()); }
+  MMALAB_INLINE Bits operator+(const Bits& y) const {
+    if (is_wide()) return wide::sum(bits_, y.bits_);
+    return with_word((bits_.word + y.bits_.word) & mask(width()));
   }
-  Bits operator-() const { return ~*this + Bits(width_, 1); }
-  bool operator==(const Bits& y) const {
-    return width_ == y.width_ && (is_wide() ? !(*this ^ y).any() : word_ == y.word_);
+  MMALAB_INLINE Bits operator-() const { return ~*this + Bits(width(), 1); }
+  MMALAB_INLINE bool operator==(const Bits& y) const {
+    return width() == y.width() && !(*this ^ y).any();
   }
 
   // select ? x : y, without a branch: data is too random for the host to predict.
-  friend Bits mux(bool select, const Bits& x, const Bits& y) {
+  MMALAB_INLINE friend Bits mux(bool select, const Bits& x, const Bits& y) {
     if (x.is_wide()) return select ? x : y;
-    return y ^ (x ^ y).gated(select);
+    const std::uint64_t difference = x.bits_.word ^ y.bits_.word;
+    return x.with_word(y.bits_.word ^ (difference & (0 - static_cast<std::uint64_t>(select))));
   }
 
   // Takes the value and keeps its own width. False if the value does not fit.
-  bool load(const Bits& value) {
-    if (is_wide() || value.is_wide()) return wide_load(value);
-    word_ = value.word_ & mask(width_);
-    return word_ == value.word_;
+  MMALAB_INLINE bool load(const Bits& value) {
+    if (is_wide(std::max(width(), value.width()))) return load_wide(value.bits_);
+    bits_.word = value.bits_.word & mask(width());
+    return bits_.word == value.bits_.word;
   }
 
   // vector[low +: width()] = x
@@ -120,38 +119,25 @@ class Bits {
   friend void sc_trace(sc_core::sc_trace_file* file, const Bits& bits, const std::string& name);
 
  private:
-  static constexpr int kWordBits = 64;
-  enum class Gate { kAnd, kOr, kXor };
-  struct Narrow {};
+  using Storage = wide::Storage;
+  static constexpr int kWordBits = wide::kWordBits;
 
-  Bits(Narrow /*tag*/, int width, std::uint64_t word) : word_(word), width_(width) {}
+  MMALAB_INLINE Bits(Storage storage) : bits_(storage) {}
 
-  static std::uint64_t mask(int width) { return ~std::uint64_t{0} >> (kWordBits - width); }
-  static std::uint64_t low_ones_word(int count) {
-    const int clamped = std::clamp(count, 0, kWordBits);
-    return (std::uint64_t{clamped < kWordBits} << clamped % kWordBits) - 1;
+  MMALAB_INLINE static std::uint64_t mask(int count) {
+    return ~std::uint64_t{0} >> (kWordBits - count);
   }
-  bool is_wide() const { return __builtin_expect(width_ > kWordBits, 0) != 0; }
-  Bits with_word(std::uint64_t word) const { return {Narrow{}, width_, word}; }
+  MMALAB_INLINE static bool is_wide(int count) {
+    return __builtin_expect(count > kWordBits, 0) != 0;
+  }
+  MMALAB_INLINE bool is_wide() const { return is_wide(width()); }
+  MMALAB_INLINE Bits with_word(std::uint64_t value) const { return Storage{value, width()}; }
+  MMALAB_INLINE Bits logic(wide::Gate gate, const Bits& y) const {
+    return wide::logic(bits_, gate, y.bits_);
+  }
+  bool load_wide(Storage value);
 
-  // The 64 bits from `low` up, with zeros beyond either end.
-  std::uint64_t window(int low) const;
-  // `word_at(low)` gives the 64 bits from `low` up.
-  template <typename WordAt>
-  static Bits from_words(int width, WordAt word_at);
-
-  static Bits wide_value(int width, std::uint64_t value);
-  static Bits wide_low_ones(int width, int count);
-  Bits wide_slice(int low, int width) const;
-  Bits wide_logic(const Bits& y, Gate gate) const;
-  Bits wide_sum(const Bits& y) const;
-  bool wide_any() const;
-  bool wide_load(const Bits& value);
-  void copy_wide(const Bits& other);
-
-  std::uint64_t word_;
-  int width_;
-  std::unique_ptr<sc_dt::sc_bv_base> wide_;
+  Storage bits_;
 };
 
 // How many bits hold the unsigned `largest`; at least 1.

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <ranges>
 
 #include "sc/signals/ports.h"

@@ -20,6 +20,8 @@ void PortBase::connect(const sc_core::sc_object& target) {
   auto& object = const_cast<sc_core::sc_object&>(target);
   if (auto* port = dynamic_cast<sc_core::sc_port_base*>(&object)) {
     sc_port_base::bind(*port);
+    const auto* own = dynamic_cast<const PortBase*>(port);
+    is_checked_outside_ = own != nullptr && own->width() == width();
   } else {
     sc_port_base::bind(dynamic_cast<sc_core::sc_interface&>(object));
   }
@@ -28,7 +30,7 @@ void PortBase::connect(const sc_core::sc_object& target) {
 void PortBase::end_of_elaboration() {
   const ValueView value = value_.emplace(resolve());
   const int bound = width_of(value);
-  if (bound != width()) {
+  if (bound != width() && !is_checked_outside_) {
     const std::string parts =
         lanes_.count == 1 ? "" : concat(" (", lanes_.count, " lanes of ", lanes_.bits, ")");
     sc::report_error(*this,

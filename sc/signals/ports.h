@@ -40,6 +40,7 @@ class PortBase : public sc_core::sc_port<sc_core::sc_interface> {
   void end_of_elaboration() override;
 
   Lanes lanes_;
+  bool is_checked_outside_ = false;  // by an enclosing port, whose name says more
   std::optional<ValueView> value_;
   mutable std::vector<std::pair<sc_core::sc_trace_file*, std::string>> waiting_traces_;
 };

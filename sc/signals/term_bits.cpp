@@ -38,7 +38,8 @@ TermBits unpacked(const Bits& bits, const WireType& type) {
 
 Wide to_wide(const Bits& bits) {
   Wide number;
-  for (int i = (bits.width() - 1) / 64; i >= 0; --i) number = shift_left(number, 64) + bits.word(i);
+  for (int i = (bits.width() - 1) / 64; i >= 0; --i)
+    number = shift_left(number, 64) + bits.word(64 * i);
   return number;
 }
 

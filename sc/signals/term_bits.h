@@ -56,7 +56,7 @@ struct TermBits {
   bool is_zero() const { return kind == Kind::kFinite && !significand.any(); }
 
   // Takes the value and keeps its own widths. False if the value does not fit.
-  bool load(const TermBits& other) {
+  MMALAB_INLINE bool load(const TermBits& other) {
     kind = other.kind;
     negative = other.negative;
     const bool exponent_fits = exponent.load(other.exponent);
