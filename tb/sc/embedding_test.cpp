@@ -118,7 +118,8 @@ struct TileCase {
   std::vector<Code> d;
 
   explicit TileCase(std::uint64_t seed)
-      : unit(random_unit(seed)), shape{2, 3, std::min(unit.n_fma, 20) * 2 + 1} {
+      : unit(seed % 2 == 0 ? random_unit(seed) : random_graph(seed)),
+        shape{2, 3, std::min(unit.n_fma, 20) * 2 + 1} {
     const auto append = [&](Port port, const std::vector<Code>& codes) {
       inputs[port].insert(inputs[port].end(), codes.begin(), codes.end());
     };
@@ -139,9 +140,9 @@ struct TileCase {
 };
 
 TEST(Tile, EqualsRefOnRandomDesigns) {
-  for (std::uint64_t seed = 0; seed < 28; ++seed) {
-    if (random_unit(seed).n_fma > 16) continue;  // the kernel is slow to delete so many processes
+  for (std::uint64_t seed = 0; seed < 42; ++seed) {
     const TileCase expected(seed);
+    if (expected.unit.n_fma > 16) continue;  // the kernel is slow to delete so many processes
     const Simulation simulation;
     const Simulation::Scope scope(simulation);
     MmaTile tile("tile", expected.unit, expected.shape);
@@ -195,7 +196,7 @@ std::string memory_image(const std::vector<Code>& codes, const Format& format) {
 }
 
 TEST(Target, EqualsRefOnRandomDesigns) {
-  for (std::uint64_t seed = 0; seed < 28; ++seed) {
+  for (std::uint64_t seed = 0; seed < 42; ++seed) {
     const TileCase expected(seed);
     const Unit& unit = expected.unit;
     const Simulation simulation;

@@ -43,6 +43,11 @@ def test_the_waveform_holds_the_mismatch_and_its_cause(run, tmp_path):
         "vector.expected": 0x3F800001,
         "decode_a.lane0.code": 0x0E00,
         "multiply.lane0.value": 1.5 * 2**-24,
+        "multiply.lane0.u_array.row9": 0,
+        "multiply.lane0.u_array.row10": 0x600 << 10,
+        "align.lane0.u_shifter.sticky": 1,
+        "align.lane0.u_shifter.guard": 1,
+        "add.u_tree.level3.node0.sum": 1 << 23,
         "align.max_exponent": 0,
         "align.lane0.shift": 24,
         "align.lane0.lost": 3 << 19,
@@ -98,3 +103,18 @@ def test_an_unwritable_folder_is_refused_before_the_run(run, folder):
     result = run("replay", "-", "--waves", folder, stdin=VECTORS, status=2)
     assert result.stderr.startswith(f"mmalab: {folder}: cannot ")
     assert result.stdout == ""
+
+
+def test_fst_holds_what_the_vcd_does(run, tool, tmp_path):
+    for form in ("vcd", "fst"):
+        run("replay", "-", "--waves", tmp_path, "--wave-format", form, stdin=VECTORS, status=1)
+    (fst,) = tmp_path.glob("*.fst")
+    assert f'/{fst.name}"' in fst.with_suffix(".gtkw").read_text()
+    subprocess.run([tool("fst2vcd"), fst, "-o", tmp_path / "back.txt"], check=True)
+    assert last_values(tmp_path / "back.txt") == pytest.approx(last_values(fst.with_suffix(".vcd")))
+
+
+def test_fst_without_its_converter_is_refused_before_the_run(run, tmp_path):
+    arguments = ("replay", "-", "--waves", tmp_path, "--wave-format", "fst")
+    result = run(*arguments, stdin=VECTORS, status=2, env={"PATH": str(tmp_path)})
+    assert "vcd2fst" in result.stderr and result.stdout == ""

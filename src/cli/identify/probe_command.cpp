@@ -2,7 +2,9 @@
 #include "cli/console.h"
 #include "cli/identify/dot_text.h"
 #include "cli/identify/probe_report.h"
+#include "cli/rtl/rtl_options.h"
 #include "cli/unit_options.h"
+#include "identify/diff/difference.h"
 #include "model/designs/catalog.h"
 #include "support/input_guard.h"
 #include "support/output_file.h"
@@ -16,6 +18,7 @@ constexpr std::uint64_t kMostCapturedProducts = 50'000'000;
 
 struct ProbeArguments {
   std::string device;
+  OwnModuleOptions own;
   std::vector<std::string> captures;
   std::vector<std::string> more_captures;
   UnitOptions unit;  // only its formats
@@ -35,6 +38,22 @@ struct CaptureGroup {
   Observations rows;
 };
 
+// Of the unit that runs the module, only the formats and N count: they give the ports.
+ProbedUnit probe_module(const rtl::UserModule& module, const RowFormats& formats,
+                        const ProbeOptions& search) {
+  Unit ports = plain_unit({formats});
+  const int width = rtl::width_of_a_port(module);
+  ports.n_fma = width / formats.a.bits();
+  if (width % formats.a.bits() != 0 || ports.n_fma > kMostLanes) {
+    throw Error(module.top, "'s a_i has ", width, " bits, which is not 1 to ", kMostLanes,
+                " lanes of ", formats.a.name);
+  }
+  const rtl::Implementation implementation{.user = module};
+  const auto engine = rtl::make_rtl_engine(ports, implementation);
+  const Device device = [&](std::span<const Dot> dots) { return results_of(*engine, dots); };
+  return {probe_device(device, formats, search), true};
+}
+
 ProbedUnit probe_live(const ProbeArguments& arguments, const std::vector<Format>& own_formats,
                       ProbeOptions search) {
   const UnitQuery query = arguments.unit.request().query;
@@ -47,6 +66,7 @@ ProbedUnit probe_live(const ProbeArguments& arguments, const std::vector<Format>
                                           .c = arguments.c,
                                           .scale = query.scale == "none" ? "" : query.scale},
                                          own_formats);
+  if (const auto module = arguments.own.module()) return probe_module(*module, formats, search);
   std::size_t most_digits = 0;
   const Device device = command_device(arguments.device, formats,
                                        std::chrono::seconds(arguments.timeout), most_digits);
@@ -127,8 +147,8 @@ void note_command_inputs(const std::string& command) {
 }
 
 int run_probe(const ProbeArguments& arguments) {
-  if (arguments.device.empty() == arguments.captures.empty()) {
-    throw Error("give --device 'COMMAND' or --from FILE...");
+  if (arguments.device.empty() && !arguments.own.given() && arguments.captures.empty()) {
+    throw Error("give --device 'COMMAND' or --from FILE..., or --rtl FILE");
   }
   const auto resolved = [](const std::string& path) {
     std::error_code problem;
@@ -200,6 +220,7 @@ Action define_probe(Command& command) {
       command.option("--from", arguments->captures, "Vectors with d, in place of a device")
           .value_name("FILE...")
           .excludes(device);
+  arguments->own.add_to(command, "Your own module as the device").excludes(device).excludes(from);
   command.option("FILE", arguments->more_captures, "More files or folders for --from").needs(from);
   command.option("--in", arguments->unit.inputs, "The format of a and b, or one for each")
       .value_name("FMT[,FMT]");
@@ -217,7 +238,7 @@ Action define_probe(Command& command) {
       .value_name("FILE");
   command.option("--check", arguments->search.check, "Fresh vectors that a fit must get right")
       .between(4000, 1'000'000'000)
-      .needs(device);
+      .excludes(from);
   command.option("--timeout", arguments->timeout, "Seconds that one run of the device may take")
       .between(1, 1'000'000)
       .needs(device);
@@ -230,6 +251,8 @@ Action define_probe(Command& command) {
       "Recover a design from its answers alone");
   command.example("mmalab probe --from captures/*.vec --in fp16 --acc fp32",
                   "What do these captures settle, and what do they leave open?");
+  command.example("mmalab probe --rtl my_unit.sv --latency 3 --in fp16 --acc fp32",
+                  "Which design did you build?");
   return [arguments] { return run_probe(*arguments); };
 }
 

@@ -34,24 +34,21 @@ rtl::Sources read_blocks(const std::string& folder) {
   return blocks;
 }
 
-void RtlOptions::add_to(Command& command) {
-  command.flag("--cosim", cosim, "Run the RTL beside sc, and name the first signal that differs");
-  const Option own_blocks = add_blocks_option(command, blocks);
-  const Option own_module =
-      command.option("--rtl", files, "Check your own module: a source file, or a list (*.f)")
-          .value_name("FILE")
-          .excludes(own_blocks);
+Option OwnModuleOptions::add_to(Command& command, const std::string& purpose) {
+  const Option sources =
+      command.option("--rtl", files, purpose + ": a source file, or a list (*.f)")
+          .value_name("FILE");
   command.option("--top", top, "That module's name, if it is not the first file's")
       .value_name("NAME")
-      .needs(own_module);
+      .needs(sources);
   command.option("--latency", latency, "Its clock cycles from the inputs to d_o; 0 has no clock")
       .between(0, rtl::kLongestLatency)
-      .needs(own_module);
+      .needs(sources);
+  return sources;
 }
 
-rtl::Implementation RtlOptions::implementation() const {
-  rtl::Implementation chosen{read_blocks(blocks)};
-  if (files.empty()) return chosen;
+std::optional<rtl::UserModule> OwnModuleOptions::module() const {
+  if (files.empty()) return std::nullopt;
   const rtl::SourceFile source = rtl::preprocess(files);
   const std::string name = top.empty() ? std::filesystem::path(files[0]).stem().string() : top;
   const std::vector<std::string> modules = rtl::declared_modules(source.text);
@@ -59,8 +56,17 @@ rtl::Implementation RtlOptions::implementation() const {
     throw Error("there is no module ", quoted_text(name), " in ", join(files),
                 modules.empty() ? "" : "; --top chooses among " + join(modules));
   }
-  chosen.user = rtl::UserModule{source, name, latency};
-  return chosen;
+  return rtl::UserModule{source, name, latency};
+}
+
+void RtlOptions::add_to(Command& command) {
+  command.flag("--cosim", cosim, "Run the RTL beside sc, and name the first signal that differs");
+  const Option own_blocks = add_blocks_option(command, blocks);
+  own.add_to(command, "Check your own module").excludes(own_blocks);
+}
+
+rtl::Implementation RtlOptions::implementation() const {
+  return {read_blocks(blocks), own.module()};
 }
 
 }  // namespace mmalab

@@ -21,6 +21,7 @@ struct ReplayOptions {
   std::string wave_format = "vcd";
   int max_mismatches = 5;
   int max_waves = 16;
+  bool shrink = false;
   bool json = false;
 };
 
@@ -34,15 +35,29 @@ std::string wave_name(const Place& set, std::size_t number) {
   return set.line == 0 ? name : concat(name, "-line", set.line);
 }
 
+// A set's first mismatches or, with --shrink, the groups' examples that came from it.
+std::vector<Mismatch> mismatches_to_record(const ReplayResult& result, std::size_t set,
+                                           const ReportContext& context) {
+  if (!context.shrunk_all || context.findings.groups.empty())
+    return result.sets[set].first_mismatches;
+  std::vector<Mismatch> examples;
+  for (const auto& [symptom, group] : context.findings.groups) {
+    if (group.set == set) examples.push_back(group.example);
+  }
+  return examples;
+}
+
 // One pair of files for each set, until the cap is used up. Returns the save files.
 std::vector<std::string> write_mismatch_waves(const ReplayResult& result,
+                                              const ReportContext& context,
                                               const ReplayOptions& options,
                                               const rtl::Implementation& implementation) {
   std::vector<std::string> files;
   std::size_t room = options.max_waves;
-  for (const SetResult& set : result.sets) {
+  for (std::size_t index = 0; index < result.sets.size(); ++index) {
+    const SetResult& set = result.sets[index];
     std::vector<sc::WaveVector> vectors;
-    for (const Mismatch& mismatch : set.first_mismatches) {
+    for (const Mismatch& mismatch : mismatches_to_record(result, index, context)) {
       if (vectors.size() == room || !set.unit) break;
       const Expected& d = mismatch.row.d;
       const Code expected = d.match == Expected::Match::kAnyNan ? set.unit->unit.nan() : d.code;
@@ -63,18 +78,28 @@ int run_replay(const ReplayOptions& options) {
   const rtl::Implementation implementation = options.rtl.implementation();
   const auto make_engine = [&](const Unit& unit) -> std::unique_ptr<Engine> {
     if (options.engine != "rtl") return engine_named(options.engine)(unit);
-    if (options.rtl.cosim) return rtl::make_cosim_engine(unit, implementation);
     return rtl::make_rtl_engine(unit, implementation);
   };
+  const auto make_checked_engine = [&](const Unit& unit) -> std::unique_ptr<Engine> {
+    if (options.rtl.cosim) return rtl::make_cosim_engine(unit, implementation);
+    return make_engine(unit);
+  };
+  Diagnosis diagnosis({make_engine, options.rtl.has_own_sources(), options.shrink});
   ProgressLine progress;
+  const auto show_progress = [&](const std::string& file, std::uint64_t vectors) {
+    progress.update(concat(with_commas(vectors), " vectors, in ",
+                           std::filesystem::path(file).filename().string()));
+  };
   const ReplayPlan plan{.paths = options.paths,
                         .request = options.unit.request(),
-                        .make_engine = make_engine,
+                        .make_engine = make_checked_engine,
                         .kept_mismatches = static_cast<std::size_t>(std::max(
                             options.max_mismatches, options.waves.empty() ? 0 : options.max_waves)),
-                        .on_progress = [&](const std::string& file, std::uint64_t vectors) {
-                          progress.update(concat(with_commas(vectors), " vectors, in ",
-                                                 std::filesystem::path(file).filename().string()));
+                        .on_progress = show_progress,
+                        .on_row = [&](const ReplayResult& so_far, const Row& row, Code d) {
+                          if (options.shrink)
+                            show_progress(so_far.sets.back().header.place.file, so_far.vectors);
+                          diagnosis.see(so_far, row, d);
                         }};
   if (!options.waves.empty()) {
     sc::require_wave_tools(value_in(sc::kWaveFormatNames, options.wave_format));
@@ -83,10 +108,14 @@ int run_replay(const ReplayOptions& options) {
   const ReplayResult result = replay(plan);
   progress.clear();
 
-  ReportContext context{plan.request, options.engine,
-                        static_cast<std::size_t>(options.max_mismatches)};
+  ReportContext context{plan.request,
+                        options.engine,
+                        static_cast<std::size_t>(options.max_mismatches),
+                        diagnosis.finish(result),
+                        options.shrink,
+                        options.rtl.has_own_sources()};
   if (!options.waves.empty()) {
-    context.wave_files = write_mismatch_waves(result, options, implementation);
+    context.wave_files = write_mismatch_waves(result, context, options, implementation);
   }
   print_out(options.json ? replay_json(result, context) : replay_text(result, context));
   return result.mismatches == 0 ? kExitSame : kExitDifferent;
@@ -105,6 +134,8 @@ Action define_replay(Command& command) {
   options->rtl.add_to(command);
   command.option("--max-mismatches", options->max_mismatches, "How many mismatches to show")
       .between(0, 100000);
+  command.flag("--shrink", options->shrink,
+               "Reduce every mismatch before grouping, and record those");
   const Option waves =
       command.option("--waves", options->waves, "Write waveforms of the mismatches here")
           .value_name("DIR");
@@ -121,6 +152,8 @@ Action define_replay(Command& command) {
                   "How would an A100 differ on the fp16 sets? With waveforms");
   command.example("mmalab replay h100.vec --set extra_bits=1", "Do these vectors see a knob?");
   command.example("mmalab replay h100.vec --rtl my_unit.sv --latency 3", "Check your own RTL");
+  command.example("mmalab replay h100.vec --rtl my_unit.sv --shrink --waves waves",
+                  "From its failures to their causes");
   return [options, engine] {
     if (options->rtl.any_given()) {
       if (engine.given() && options->engine != "rtl") {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/console.h"
+#include "cli/identify/dot_text.h"
 #include "cli/json_output.h"
 #include "model/blocks/value.h"
 #include "model/netlist/netlist.h"
@@ -79,23 +80,99 @@ std::string divergence_text(const std::optional<Divergence>& divergence) {
       "\n");
 }
 
-std::string mismatch_text(const SetResult& set, const NamedUnit& named, const Mismatch& mismatch,
-                          const UnitRequest& request) {
-  const Format& format = named.unit.acc;
+std::string results_text(const Format& format, const Mismatch& mismatch) {
   const auto ulps = ulps_off(format, mismatch);
   const std::string distance = mismatch.row.d.is_met_by(format, mismatch.computed) ? "d is right"
                                : !ulps      ? "no distance in ulps: not both finite"
                                : *ulps == 0 ? "0 ulps: only the sign of zero differs"
                                             : count_text(*ulps, "ulp");
+  return columns_text(
+      {},
+      {{"expected", mismatch.row.d.text(format), expected_decimal(format, mismatch.row.d)},
+       {"computed", to_hex(mismatch.computed, format.bits()),
+        decimal_text(format, mismatch.computed), distance}},
+      "l");
+}
+
+std::string mismatch_text(const SetResult& set, const NamedUnit& named, const Mismatch& mismatch,
+                          const UnitRequest& request) {
   return concat("\n", set.header.place.file, ":", mismatch.row.line, ": ", named.label(), "\n",
-                columns_text({},
-                             {{"expected", mismatch.row.d.text(format),
-                               expected_decimal(format, mismatch.row.d)},
-                              {"computed", to_hex(mismatch.computed, format.bits()),
-                               decimal_text(format, mismatch.computed), distance}},
-                             "l"),
-                divergence_text(mismatch.divergence), "  ",
+                results_text(named.unit.acc, mismatch), divergence_text(mismatch.divergence), "  ",
                 explain_command(set, named, mismatch.row, request), "\n");
+}
+
+std::string mismatches_text(std::uint64_t count) {
+  return concat(with_commas(count), count == 1 ? " mismatch" : " mismatches");
+}
+
+// The largest group first. Each visit gets the command that explains the group's example.
+template <typename Visit>
+void for_groups(const ReplayResult& result, const ReportContext& context, const Visit& visit) {
+  const auto& found = context.findings.groups;
+  std::vector<std::pair<Symptom, MismatchGroup>> groups(found.begin(), found.end());
+  std::ranges::stable_sort(groups, std::greater(), [](const auto& x) { return x.second.count; });
+  for (const auto& [symptom, group] : groups) {
+    const SetResult& set = result.sets[group.set];
+    if (!set.unit) continue;
+    const Row& row = group.example.row;
+    visit(name_in(kSymptomNames, symptom), group, set, *set.unit,
+          group.expected_from.empty()
+              ? explain_command(set, *set.unit, row, context.request)
+              : "mmalab explain " + explain_operands(set, *set.unit, row.dot, context.request));
+  }
+}
+
+std::string groups_text(const ReplayResult& result, const ReportContext& context) {
+  std::string text;
+  std::uint64_t total = 0;
+  bool is_any_shrunk = false;
+  for_groups(result, context,
+             [&](std::string_view symptom, const MismatchGroup& group, const SetResult& set,
+                 const NamedUnit& named, const std::string& command) {
+               const Row& row = group.example.row;
+               const std::string place = concat(set.header.place.file, ":", row.line);
+               const bool is_shrunk = !group.expected_from.empty();
+               text += concat("\n", symptom, ": ", mismatches_text(group.count), "\n  ",
+                              is_shrunk ? concat("shrunk from ", place, ", against the model of ",
+                                                 group.expected_from)
+                                        : concat("the smallest is ", place),
+                              "\n  ", terms_text(row_formats(named.unit), row.dot), "\n",
+                              results_text(named.unit.acc, group.example), "  ", command, "\n");
+               total += group.count;
+               is_any_shrunk |= is_shrunk;
+             });
+  if (total == 0) return "";
+  const std::size_t groups = context.findings.groups.size();
+  const char* note = context.shrunk_all && !is_any_shrunk
+                         ? "Nothing was shrunk: no model here gives the file's d for these rows.\n"
+                     : !context.shrunk_all && is_any_shrunk && groups > 1
+                         ? "One cause may fill several groups; --shrink sorts them better.\n"
+                         : "";
+  return concat("\n", mismatches_text(total), " in ", count_text(groups, "group"), "\n", text, "\n",
+                note);
+}
+
+std::vector<std::string> setting_words(const std::vector<Setting>& settings) {
+  std::vector<std::string> words;
+  words.reserve(settings.size());
+  for (const Setting& setting : settings) words.push_back(setting.knob + "=" + setting.value);
+  return words;
+}
+
+std::string knobs_text(const ReportContext& context) {
+  const Findings& findings = context.findings;
+  if (findings.knobs.empty()) return "";
+  return wrapped_text(
+      "",
+      concat("One knob explains them all: with --set ",
+             join(setting_words(findings.knobs), " or --set "), " the model gives ",
+             context.engine_is_under_test ? "the RTL's" : "the file's", " d on every mismatch",
+             findings.matches_tried == 0
+                 ? ""
+                 : concat(", and on the ", with_commas(findings.matches_tried),
+                          " other vectors that were tried"),
+             "."),
+      0);
 }
 
 // The folder that all the sets' files lie in, with its slash; the table names it once.
@@ -132,11 +209,12 @@ std::string replay_text(const ReplayResult& result, const ReportContext& context
   for_shown_mismatches(result, context.shown_mismatches, [&](const auto&... mismatch) {
     text += mismatch_text(mismatch..., context.request);
   });
-  text += "\n";
   if (result.mismatches > context.shown_mismatches) {
-    text += concat(with_commas(result.mismatches - context.shown_mismatches),
+    text += concat("\n", with_commas(result.mismatches - context.shown_mismatches),
                    " more not shown; --max-mismatches sets how many are.\n");
   }
+  const std::string groups = groups_text(result, context);
+  text += concat(groups.empty() ? "\n" : groups, knobs_text(context));
   for (const std::string& file : context.wave_files) {
     text += concat("waveforms: gtkwave ", shell_word(file), "\n");
   }
@@ -181,6 +259,23 @@ std::string replay_json(const ReplayResult& result, const ReportContext& context
                                         {"rtl", divergence->rtl}};
         }
       });
+  Json groups = Json::array();
+  for_groups(result, context,
+             [&](std::string_view symptom, const MismatchGroup& group, const SetResult& set,
+                 const NamedUnit& named, const std::string& command) {
+               const Row& row = group.example.row;
+               const Format& format = named.unit.acc;
+               const bool is_shrunk = !group.expected_from.empty();
+               groups.push_back({{"symptom", symptom},
+                                 {"count", group.count},
+                                 {"file", set.header.place.file},
+                                 {"line", row.line},
+                                 {"shrunk_against", is_shrunk ? Json(group.expected_from) : Json()},
+                                 {"vector", row_line(row_formats(named.unit), row.dot)},
+                                 {"expected", row.d.text(format)},
+                                 {"computed", to_hex(group.example.computed, format.bits())},
+                                 {"explain", command}});
+             });
   const Json report{{"engine", context.engine},
                     {"vectors", result.vectors},
                     {"mismatches", result.mismatches},
@@ -188,6 +283,8 @@ std::string replay_json(const ReplayResult& result, const ReportContext& context
                     {"skipped_vectors", result.skipped_vectors},
                     {"sets", sets},
                     {"first_mismatches", first},
+                    {"groups", groups},
+                    {"explaining_knobs", setting_words(context.findings.knobs)},
                     {"waves", context.wave_files}};
   return json_text(report);
 }

@@ -1,7 +1,7 @@
 // What `replay` prints.
 #pragma once
 
-#include "vectors/replay/replay.h"
+#include "identify/cause/diagnosis.h"
 
 namespace mmalab {
 
@@ -9,6 +9,9 @@ struct ReportContext {
   UnitRequest request;
   std::string engine;
   std::size_t shown_mismatches = 0;
+  Findings findings;
+  bool shrunk_all = false;
+  bool engine_is_under_test = false;
   std::vector<std::string> wave_files;  // GTKWave save files
 };
 

@@ -27,6 +27,10 @@ std::optional<Cost> read_report(const std::filesystem::path& file) {
     cost.cells = gates.at("design").at("num_cells");
     cost.transistors =
         std::stoll(gates["design"].at("estimated_num_transistors").get<std::string>());
+    const auto counts = gates["design"].value("num_cells_by_type", nlohmann::json::object());
+    for (const auto& [type, count] : counts.items()) {
+      if (type.starts_with("$_DFF_")) cost.flip_flops += count.get<std::int64_t>();
+    }
   } catch (const std::exception&) {
     return std::nullopt;
   }
@@ -63,13 +67,22 @@ class Synthesiser {
         {"top.sv", concat(module_header("top", cell.inputs, {cell.output}),
                           instances_text(cell.module, cell.parameters, {{"u", same_names(ports)}}),
                           "endmodule\n")});
+    return cost_of(sources, script("top", false));
+  }
+
+  Cost cost_of(const SourceFile& source, const std::string& top) const {
+    return cost_of({source}, script(top, true));
+  }
+
+ private:
+  Cost cost_of(const Sources& sources, const std::string& commands) const {
     const std::string key =
-        concat(tool_identity(kYosys), script(), liberty_hash_, all_text(sources));
+        concat(tool_identity(kYosys), commands, liberty_hash_, all_text(sources));
     for (bool is_retry = false;; is_retry = true) {
       const auto report = cached("cost", key, [&](const std::filesystem::path& scratch) {
         const std::string files = join(write_sources(scratch, sources), " ");
         if (!liberty_.empty()) write_file(scratch / "cells.lib", liberty_);
-        run_yosys(files, scratch);
+        run_yosys(files, commands, scratch);
         return "report.txt";
       });
       if (const auto cost = read_report(report)) return *cost;
@@ -78,10 +91,10 @@ class Synthesiser {
     }
   }
 
- private:
-  void run_yosys(const std::string& files, const std::filesystem::path& scratch) const {
+  void run_yosys(const std::string& files, const std::string& commands,
+                 const std::filesystem::path& scratch) const {
     try {
-      run_tool(kYosys, {"-q", "-p", concat("read_verilog -defer -sv ", files, "; ", script())},
+      run_tool(kYosys, {"-q", "-p", concat("read_verilog -defer -sv ", files, "; ", commands)},
                {scratch});
     } catch (const Error& error) {
       const std::string message = lower_case(error.what());
@@ -93,14 +106,16 @@ class Synthesiser {
   }
 
   // Without clean-up ABC works in our scratch folder, and leaves nothing elsewhere if it dies.
-  std::string script() const {
-    return concat(
-        "scratchpad -set abc.nocleanup 1; ",
-        "synth -flatten -top top; tee -q -o report.txt stat -json -tech cmos -top top; ",
-        "tee -q -a report.txt ltp -noff",
-        liberty_.empty()
-            ? ""
-            : "; abc -liberty cells.lib; opt_clean; tee -q -a report.txt stat -liberty cells.lib");
+  // Yosys knows the transistors of the plain flip-flop alone, so enables and resets become gates.
+  std::string script(const std::string& top, bool has_state) const {
+    return concat("scratchpad -set abc.nocleanup 1; synth -flatten -top ", top,
+                  has_state ? "; async2sync; dffunmap; techmap; opt_clean" : "",
+                  "; tee -q -o report.txt stat -json -tech cmos -top ", top,
+                  "; tee -q -a report.txt ltp -noff",
+                  liberty_.empty() ? ""
+                                   : concat(has_state ? "; dfflibmap -liberty cells.lib" : "",
+                                            "; abc -liberty cells.lib; opt_clean; ",
+                                            "tee -q -a report.txt stat -liberty cells.lib"));
   }
 
   const Sources& blocks_;
@@ -149,6 +164,12 @@ UnitCost estimate_cost(const Netlist& netlist, const CostOptions& options) {
   }
   unit.total.depth = arrivals.back();
   return unit;
+}
+
+Cost estimate_module_cost(const SourceFile& source, const std::string& top,
+                          const CostOptions& options) {
+  if (options.on_progress) options.on_progress(top);
+  return Synthesiser(options).cost_of(source, top);
 }
 
 }  // namespace mmalab::rtl

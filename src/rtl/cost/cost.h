@@ -13,6 +13,7 @@ struct Cost {
   std::int64_t transistors = 0;  // Yosys's estimate for static CMOS
   int depth = 0;                 // cells on the longest path
   double area = 0;               // in a Liberty file's unit; 0 without one
+  std::int64_t flip_flops = 0;   // among the cells
 };
 
 struct BlockCost {
@@ -35,5 +36,9 @@ struct CostOptions {
 
 // Throws Error if Yosys is missing, or refuses the sources or the Liberty file.
 UnitCost estimate_cost(const Netlist& netlist, const CostOptions& options = {});
+
+// A module of anyone's, flattened and whole. Its depth is that between ports and flip-flops.
+Cost estimate_module_cost(const SourceFile& source, const std::string& top,
+                          const CostOptions& options = {});
 
 }  // namespace mmalab::rtl

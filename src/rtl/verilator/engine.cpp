@@ -55,6 +55,18 @@ Harness unit_harness(const Netlist& netlist, const std::string& top, bool is_clo
 
 }  // namespace
 
+int width_of_a_port(const UserModule& module) {
+  const Harness harness{
+      .inputs = 1,
+      .outputs = 1,
+      .body = concat("  /* verilator lint_off PINMISSING */\n  ", module.top,
+                     " u_unit ();\n  assign outputs_o[0] = 64'($bits(u_unit.a_i));\n"),
+      .hint = "It needs the ports a_i, b_i, c_i and d_o."};
+  VerilatedModel model({module.source}, harness);
+  model.evaluate();
+  return static_cast<int>(model.outputs()[0]);
+}
+
 RtlModel::RtlModel(const Netlist& netlist, const Implementation& implementation, bool is_chained)
     : netlist_(netlist), implementation_(implementation), is_chained_(is_chained) {}
 

@@ -16,6 +16,9 @@ struct UserModule {
   int latency = 0;  // rising edges from the inputs to d_o
 };
 
+// The width of the module's a_i, from which its N follows. Throws Error if it has no such port.
+int width_of_a_port(const UserModule& module);
+
 // Which RTL runs.
 struct Implementation {
   Sources blocks = builtin_blocks();

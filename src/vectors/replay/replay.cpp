@@ -66,6 +66,7 @@ class Replay {
       if (++result_.vectors % kProgressStep == 0 && plan_.on_progress) {
         plan_.on_progress(file, result_.vectors);
       }
+      if (plan_.on_row) plan_.on_row(result_, row, d);
       const auto divergence = cross_check ? cross_check->take_divergence() : std::nullopt;
       if (row.d.is_met_by(unit.acc, d) && !divergence) return;
       ++set.mismatches;

@@ -39,6 +39,8 @@ struct ReplayPlan {
   std::function<std::unique_ptr<Engine>(const Unit&)> make_engine;
   std::size_t kept_mismatches = 10;  // the first so many, over all sets
   std::function<void(const std::string& file, std::uint64_t vectors)> on_progress;
+  // Sees every row that is compared. Its set is the last of the result so far.
+  std::function<void(const ReplayResult&, const Row&, Code computed)> on_row;
 };
 
 // Throws Error for bad input, for a row without d, and if it finds no vector to compare.

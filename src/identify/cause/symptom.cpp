@@ -1,0 +1,88 @@
+#include "identify/cause/symptom.h"
+
+#include <cmath>
+
+#include "model/blocks/decode.h"
+#include "model/blocks/value.h"
+
+namespace mmalab {
+namespace {
+
+bool is_subnormal_code(const Format& format, Code code) {
+  const auto term = decode(format, code);
+  return !format.is_integer() && term.has_exponent && !bit_at(term.significand, format.frac_bits);
+}
+
+bool is_at_range_end(const Format& format, Code code) {
+  if (format.is_integer()) {
+    return format.is_signed && (code == format.sign_mask() || code == format.sign_mask() - 1);
+  }
+  return low_bits(code >> format.padding_bits, format.magnitude_bits()) >=
+         format.max_finite_magnitude();
+}
+
+// c and the products, by their sizes alone.
+struct TermSizes {
+  bool has_special = false;
+  bool has_subnormal = false;
+  int non_zero = 0;
+  long double largest = 0;
+
+  void add(std::span<const std::pair<const Format*, Code>> factors) {
+    long double size = 1;
+    bool any_subnormal = false;
+    for (const auto& [format, code] : factors) {
+      has_special |= !decode(*format, code).is_finite();
+      any_subnormal |= is_subnormal_code(*format, code);
+      size *= std::abs(to_double(*format, code));
+    }
+    if (size == 0) return;
+    ++non_zero;
+    has_subnormal |= any_subnormal;
+    largest = std::max(largest, size);
+  }
+};
+
+TermSizes sizes_of(const Unit& unit, const Dot& dot) {
+  TermSizes sizes;
+  std::vector<std::pair<const Format*, Code>> factors{{&unit.c_format(), dot.c}};
+  sizes.add(factors);
+  for (std::size_t k = 0; k < dot.a.size(); ++k) {
+    factors = {{&unit.a, dot.a[k]}, {&unit.b, dot.b[k]}};
+    for (const auto* scales : {&dot.scale_a, &dot.scale_b}) {
+      if (!unit.scale || scales->empty()) continue;
+      factors.emplace_back(&unit.scale->format, (*scales)[k / unit.scale->lanes]);
+    }
+    sizes.add(factors);
+  }
+  return sizes;
+}
+
+}  // namespace
+
+Symptom symptom_of(const Unit& unit, const Dot& dot, const Expected& expected, Code computed) {
+  const Format& format = unit.acc;
+  const TermSizes terms = sizes_of(unit, dot);
+  const auto either = [&](auto holds) { return holds(expected.code) || holds(computed); };
+
+  if (terms.has_special || expected.match == Expected::Match::kAnyNan ||
+      either([&](Code d) { return decode(format, d).kind == Kind::kNan; })) {
+    return Symptom::kSpecialValues;
+  }
+  const auto distance = ulp_distance(format, expected.code, computed);
+  if (distance == 0U) return Symptom::kSignOfZero;
+  if (either([&](Code d) { return is_at_range_end(format, d); })) return Symptom::kOverflow;
+  if (terms.has_subnormal || either([&](Code d) { return is_subnormal_code(format, d); })) {
+    return Symptom::kSubnormals;
+  }
+  if (distance == 1U) return Symptom::kLastPlace;
+  if (terms.non_zero == 1 && decode(unit.c_format(), dot.c).is_zero())
+    return Symptom::kSingleProduct;
+  if (terms.non_zero > 1 &&
+      either([&](Code d) { return std::abs(to_double(format, d)) < terms.largest / 2; })) {
+    return Symptom::kCancellation;
+  }
+  return Symptom::kOther;
+}
+
+}  // namespace mmalab

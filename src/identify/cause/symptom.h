@@ -1,0 +1,32 @@
+// What a mismatch looks like. One cause tends to give one symptom, more so once vectors are shrunk.
+#pragma once
+
+#include "vectors/files/vector_source.h"
+
+namespace mmalab {
+
+// A mismatch has the first that applies.
+enum class Symptom {
+  kSpecialValues,  // an operand is an infinity or a NaN, or a result is a NaN
+  kSignOfZero,     // both results are zeros
+  kOverflow,       // a result is infinite, or the largest that its format has
+  kSubnormals,     // c, a factor of a product that is not zero, or a result is subnormal
+  kLastPlace,      // the results are neighbours
+  kSingleProduct,  // c and all the other products are zero
+  kCancellation,   // a result is below half of the largest term
+  kOther,
+};
+inline constexpr std::array<Named<Symptom>, 8> kSymptomNames{{
+    {"special values", Symptom::kSpecialValues},
+    {"sign of zero", Symptom::kSignOfZero},
+    {"overflow", Symptom::kOverflow},
+    {"subnormals", Symptom::kSubnormals},
+    {"one place in the last digit", Symptom::kLastPlace},
+    {"a single product", Symptom::kSingleProduct},
+    {"cancellation", Symptom::kCancellation},
+    {"other", Symptom::kOther},
+}};
+
+Symptom symptom_of(const Unit& unit, const Dot& dot, const Expected& expected, Code computed);
+
+}  // namespace mmalab
