@@ -67,10 +67,11 @@ def test_waves_show_each_clock_cycle_inside_the_module(run, pipeline, tmp_path):
     def times_of(name, value):
         code = re.search(rf"(\S+) +{name} ", inside)[1]
         steps = re.split(r"^#(\d+)$", "#0\n" + changes, flags=re.M)[1:]
-        return [int(t) for t, step in zip(steps[::2], steps[1::2]) if f"\n{value}{code}\n" in step]
+        pairs = zip(steps[::2], steps[1::2], strict=True)
+        return [int(t) for t, step in pairs if f"\n{value}{code}\n" in step]
 
     assert times_of("clk_i", "1") == [5, 15, 25]
-    assert times_of("d_o", f"b0{0x40C00000:b} ") == [25]  # 6, at the third edge
+    assert times_of("d_o", f"b{0x40C00000:b} ") == [25]  # 6, at the third edge
 
 
 def test_eval_writes_the_modules_results(run, hard_vectors, pipeline):

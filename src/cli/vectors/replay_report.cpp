@@ -143,11 +143,12 @@ std::string groups_text(const ReplayResult& result, const ReportContext& context
              });
   if (total == 0) return "";
   const std::size_t groups = context.findings.groups.size();
-  const char* note = context.shrunk_all && !is_any_shrunk
-                         ? "Nothing was shrunk: no model here gives the file's d for these rows.\n"
-                     : !context.shrunk_all && is_any_shrunk && groups > 1
-                         ? "One cause may fill several groups; --shrink sorts them better.\n"
-                         : "";
+  const char* note =
+      context.shrunk_all && !is_any_shrunk
+          ? "Nothing was shrunk: no model here gives the file's d for these rows.\n"
+      : !context.shrunk_all && is_any_shrunk && groups > 1 && context.findings.knobs.empty()
+          ? "One cause may fill several groups; --shrink sorts them better.\n"
+          : "";
   return concat("\n", mismatches_text(total), " in ", count_text(groups, "group"), "\n", text, "\n",
                 note);
 }

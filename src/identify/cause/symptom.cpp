@@ -21,25 +21,33 @@ bool is_at_range_end(const Format& format, Code code) {
          format.max_finite_magnitude();
 }
 
+long double last_place(const Format& format, Code code) {
+  return std::ldexp(1.0L, decode(format, code).exponent - format.frac_bits);
+}
+
 // c and the products, by their sizes alone.
 struct TermSizes {
   bool has_special = false;
-  bool has_subnormal = false;
   int non_zero = 0;
   long double largest = 0;
+  // How far a wrong reading of the subnormal operands could move the sum.
+  long double subnormal_reach = 0;
 
   void add(std::span<const std::pair<const Format*, Code>> factors) {
     long double size = 1;
-    bool any_subnormal = false;
+    long double reach = 1;
+    bool has_subnormal = false;
     for (const auto& [format, code] : factors) {
+      const long double value = std::abs(to_double(*format, code));
+      const bool is_subnormal = is_subnormal_code(*format, code);
       has_special |= !decode(*format, code).is_finite();
-      any_subnormal |= is_subnormal_code(*format, code);
-      size *= std::abs(to_double(*format, code));
+      has_subnormal |= is_subnormal;
+      size *= value;
+      reach *= is_subnormal ? std::ldexp(2.0L, format->min_exponent()) : value;
     }
-    if (size == 0) return;
-    ++non_zero;
-    has_subnormal |= any_subnormal;
+    non_zero += size != 0 ? 1 : 0;
     largest = std::max(largest, size);
+    subnormal_reach += has_subnormal ? reach : 0;
   }
 };
 
@@ -71,11 +79,21 @@ Symptom symptom_of(const Unit& unit, const Dot& dot, const Expected& expected, C
   }
   const auto distance = ulp_distance(format, expected.code, computed);
   if (distance == 0U) return Symptom::kSignOfZero;
-  if (either([&](Code d) { return is_at_range_end(format, d); })) return Symptom::kOverflow;
-  if (terms.has_subnormal || either([&](Code d) { return is_subnormal_code(format, d); })) {
+  if (distance != 1U && either([&](Code d) { return is_at_range_end(format, d); })) {
+    return Symptom::kOverflow;
+  }
+  const long double difference = std::abs(
+      static_cast<long double>(to_double(format, expected.code)) - to_double(format, computed));
+  if (difference < terms.subnormal_reach ||
+      either([&](Code d) { return is_subnormal_code(format, d); })) {
     return Symptom::kSubnormals;
   }
-  if (distance == 1U) return Symptom::kLastPlace;
+  if (distance == 1U || (distance == 2U && either([&](Code d) {
+                           return !decode(format, d).is_zero() &&
+                                  difference == last_place(format, d);
+                         }))) {
+    return Symptom::kLastPlace;
+  }
   if (terms.non_zero == 1 && decode(unit.c_format(), dot.c).is_zero())
     return Symptom::kSingleProduct;
   if (terms.non_zero > 1 &&

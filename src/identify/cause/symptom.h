@@ -9,9 +9,9 @@ namespace mmalab {
 enum class Symptom {
   kSpecialValues,  // an operand is an infinity or a NaN, or a result is a NaN
   kSignOfZero,     // both results are zeros
-  kOverflow,       // a result is infinite, or the largest that its format has
-  kSubnormals,     // c, a factor of a product that is not zero, or a result is subnormal
-  kLastPlace,      // the results are neighbours
+  kOverflow,       // a result is infinite, or is clamped far from the other
+  kSubnormals,     // a result is subnormal, or subnormal operands can account for the difference
+  kLastPlace,      // the results differ by at most one unit in the last place of the larger
   kSingleProduct,  // c and all the other products are zero
   kCancellation,   // a result is below half of the largest term
   kOther,

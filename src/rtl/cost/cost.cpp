@@ -71,7 +71,7 @@ class Synthesiser {
   }
 
   Cost cost_of(const SourceFile& source, const std::string& top) const {
-    return cost_of({source}, script(top, true));
+    return cost_of(Sources{source}, script(top, true));
   }
 
  private:
