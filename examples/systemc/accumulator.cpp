@@ -2,11 +2,7 @@
 // 16 products a cycle and feeds its register back as c. It writes accumulator.vcd, with every
 // signal down to the partial products.
 #include <iostream>
-
-#include "model/blocks/value.h"
-#include "model/designs/catalog.h"
-#include "model/designs/select.h"
-#include "sc/tops/mma_unit.h"
+#include <mmalab.hpp>
 
 using sc_dt::sc_bv;
 

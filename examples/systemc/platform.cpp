@@ -3,10 +3,7 @@
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include <iostream>
-
-#include "model/designs/catalog.h"
-#include "model/designs/select.h"
-#include "sc/tops/mma_target.h"
+#include <mmalab.hpp>
 
 using mmalab::sc::MmaTarget;
 

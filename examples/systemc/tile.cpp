@@ -1,12 +1,7 @@
 // A whole instruction as one module: an A100's m16n8k16, which is 128 chains of two blocks.
 // Row i of A is all i, and column j of B is all j, so D[i][j] = 16 * i * j.
 #include <iostream>
-
-#include "model/blocks/convert.h"
-#include "model/blocks/value.h"
-#include "model/designs/catalog.h"
-#include "model/designs/select.h"
-#include "sc/tops/mma_tile.h"
+#include <mmalab.hpp>
 
 namespace {
 
@@ -18,7 +13,7 @@ constexpr int kK = 16;
 sc_dt::sc_bv_base counting_lines(const mmalab::Format& format, int lines) {
   std::vector<mmalab::Code> codes;
   for (int line = 0; line < lines; ++line) {
-    codes.insert(codes.end(), kK, convert(line, mmalab::format_named("int8"), format));
+    codes.insert(codes.end(), kK, read_value(std::to_string(line), format).code);
   }
   return mmalab::sc::packed_codes(codes, format.bits());
 }

@@ -34,17 +34,28 @@ def test_the_installed_program_replays_captures(prefix, shared, tmp_path, engine
 
 
 @pytest.mark.parametrize(
-    ("example", "program", "lines"),
+    ("example", "programs"),
     [
-        ("library", "compare_gpus", ["a100: -0.5", "h100: -0.75", "mi100: -0.875", "v100: 0"]),
-        ("systemc", "accumulator", ["cycle 1: 48", "cycle 2: 96", "cycle 3: 144"]),
+        ("library", {"compare_gpus": ["a100: -0.5", "h100: -0.75", "mi100: -0.875", "v100: 0"]}),
+        (
+            "systemc",
+            {
+                "accumulator": ["cycle 1: 48", "cycle 2: 96", "cycle 3: 144"],
+                "tile": [
+                    "row 1: 0 16 32 48 64 80 96 112",
+                    "row 10: 0 160 320 480 640 800 960 1120",
+                ],
+                "platform": ["20 ns: D[15][7] = 48", "40 ns: D[15][7] = 96"],
+            },
+        ),
     ],
 )
-def test_a_separate_project_finds_the_package(prefix, tmp_path, example, program, lines):
+def test_a_separate_project_finds_the_package(prefix, tmp_path, example, programs):
     source = prefix / "share/mmalab/examples" / example
     call("cmake", "-G", "Ninja", "-S", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     call("cmake", "--build", tmp_path)
-    assert set(lines) <= set(call(tmp_path / program).splitlines())
+    for program, lines in programs.items():
+        assert set(lines) <= set(call(tmp_path / program, cwd=tmp_path).splitlines())
 
 
 def test_the_cpp_page_holds(prefix, root, tmp_path):

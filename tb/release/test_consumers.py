@@ -38,6 +38,15 @@ def test_the_cpp_examples_print_what_they_did(built):
     assert "cycle 1: 48\ncycle 2: 96\ncycle 3: 144\n" in call(built / "systemc/accumulator")
 
 
+def test_the_old_systemc_classes_have_lost_their_faults(built, tmp_path):
+    printed = call(built / "old_datapath", cwd=tmp_path)
+    assert "d = 3f000000\nexponent = -1\n" in printed
+    assert "still heard" in printed
+    assert "the port of b takes 4 lanes, but its signal has 3" in printed
+    assert re.search(r"lane3 .*\nb100000000000000 ", (tmp_path / "bus.vcd").read_text(), re.S)
+    assert re.search(r"doubled .*\nr128 ", (tmp_path / "companion.vcd").read_text(), re.S)
+
+
 def test_every_header_is_installed_with_what_it_includes(prefix):
     paths = re.findall(r"^\[(.*)\] (?!verilator)", (HERE / "0.1.0/names.txt").read_text(), re.M)
     folders = [f"-I{prefix}/include/{name}" for name in ("mmalab-0.1", "mmalab")]

@@ -29,5 +29,7 @@
 // Matrix products
 #include "matrix/gemm/gemm.h"
 
-// The SystemC top
-#include "sc/datapath.h"
+// The SystemC tops
+#include "sc/tops/mma_target.h"
+#include "sc/tops/mma_tile.h"
+#include "sc/tops/mma_unit.h"

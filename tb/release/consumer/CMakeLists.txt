@@ -10,6 +10,9 @@ add_executable(use_c use_c.c)
 target_compile_options(use_c PRIVATE -std=c99 -Wall -Werror)
 target_link_libraries(use_c PRIVATE mmalab::c)
 
+add_executable(old_datapath old_datapath.cpp)
+target_link_libraries(old_datapath PRIVATE mmalab::designs mmalab::sc)
+
 add_custom_target(use_program ALL COMMAND mmalab::mmalab --version)
 
 # The uses are compiled once. Each program keeps one of them, and links that one's target alone.
