@@ -29,14 +29,20 @@ std::string flags_line(unsigned flags) {
   return concat("@", to_hex(flags, bit_length(flags)), "\n");
 }
 
+// Of the part of its name that becomes groups. A tree's nodes stay in one list, level by level.
+std::size_t scope_length(const WaveSignal& signal) {
+  return std::min(signal.name.find(".level"), signal.name.rfind('.')) + 1;
+}
+
 std::string trace_lines(const WaveSignal& signal) {
   constexpr std::array<unsigned, 5> kFlagsOfRadix{kBinaryFlag, kHexFlag, kDecimalFlag, kSignedFlag,
                                                   kRealFlag};
   const char* colour = signal.name == "mismatch"                           ? "[color] 1\n"
                        : signal.name == "lost" || signal.name == "differs" ? "[color] 2\n"
                                                                            : "";
-  const std::string alias = concat(signal.lane < 0 ? "" : concat("lane", signal.lane, "_"),
-                                   signal.name.substr(signal.name.rfind('.') + 1));
+  std::string alias = concat(signal.lane < 0 ? "" : concat("lane", signal.lane, "_"),
+                             signal.name.substr(scope_length(signal)));
+  std::ranges::replace(alias, '.', '_');
   return concat(flags_line(kFlagsOfRadix[static_cast<int>(signal.radix)] | kRightJustifiedFlag),
                 colour, "+{", alias, "} ", vcd_name(signal), "\n");
 }
@@ -80,10 +86,11 @@ class Fold {
 // A lane's own nets are grouped by name, so that one can be read down all the lanes. Those of its
 // submodules follow the hierarchy.
 std::vector<std::string> groups_of(const WaveSignal& signal) {
+  const std::size_t length = scope_length(signal);
+  if (length == 0) return signal.lane < 0 ? std::vector<std::string>{} : std::vector{signal.name};
+  const std::string scope = signal.name.substr(0, length - 1);
   std::vector<std::string> groups;
-  for (const std::string_view part : split(signal.name, '.')) groups.emplace_back(part);
-  if (signal.lane >= 0 && groups.size() == 1) return groups;
-  groups.pop_back();
+  for (const std::string_view part : split(scope, '.')) groups.emplace_back(part);
   if (signal.lane >= 0) groups.insert(groups.begin() + 1, concat("lane", signal.lane));
   return groups;
 }

@@ -1,5 +1,7 @@
 # mmalab_planted: the program, with a copy of sc/blocks in which $PLANTED_BUG switches on one bug.
-file(GLOB blocks CONFIGURE_DEPENDS "${mmalab_SOURCE_DIR}/sc/blocks/*.cpp")
+# The signals are copied too, since the library holds both folders in one object.
+file(GLOB blocks CONFIGURE_DEPENDS
+  "${mmalab_SOURCE_DIR}/sc/blocks/*.cpp" "${mmalab_SOURCE_DIR}/sc/signals/*.cpp")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${blocks})
 set(text [[
 #include <cstdlib>
