@@ -21,7 +21,7 @@ std::string joined_path(const std::string& scope, const std::string& path) {
 
 Module::Module(const sc_core::sc_module_name& module_name) : sc_module(module_name) {
   const auto* parent = dynamic_cast<const Module*>(get_parent_object());
-  sequencer_ = parent != nullptr ? parent->sequencer_ : &make<Sequencer>("sequencer");
+  sequencer_ = parent != nullptr ? parent->sequencer_ : &make<Sequencer>("u_sequencer");
 }
 
 // Children go before their scopes.

@@ -24,7 +24,7 @@ MmaUnit::MmaUnit(const sc_core::sc_module_name& module_name, const Netlist& netl
   }
   d_ = &make_encoder();
 
-  SC_METHOD(drive_outputs);
+  SC_METHOD(drive_d_o);
   reads(*d_);
   drives(d_o);
   if (netlist.carried) {
@@ -114,7 +114,7 @@ const Signal<Bits>& MmaUnit::make_encoder() {
   return encoder.d_o;
 }
 
-void MmaUnit::drive_outputs() {
+void MmaUnit::drive_d_o() {
   d_o.write(d_->read());
   if (netlist_.carried) running_o->write(packed(term(*netlist_.carried).read()));
 }

@@ -44,7 +44,7 @@ class MmaUnit : public Module, public UnitPorts {
   template <typename Lane, typename Block, typename Connect>
   Terms make_lanes(const Node& node, const Block& block, const Connect& connect);
   const Signal<Bits>& make_encoder();
-  void drive_outputs();
+  void drive_d_o();  // and running_o
 
   const Netlist netlist_;
   std::array<const MmaSplit*, kPorts> operands_{};
