@@ -20,11 +20,12 @@ void Bits::store(sc_dt::sc_bv_base& vector, int low) const {
 
 bool Bits::load_wide(Storage value) {
   if (value.width == width()) {
-    bits_ = wide::assign(bits_, value);
+    word_ = wide::assign(storage(), value);
     return true;
   }
-  *this = wide::slice(value, 0, width());
-  return value.width < width() || !Bits(wide::slice(value, width(), value.width - width())).any();
+  *this = with_word(wide::slice(value, 0, width()));
+  const int excess = value.width - width();
+  return excess < 0 || !Bits(Storage{wide::slice(value, width(), excess), excess}).any();
 }
 
 std::ostream& operator<<(std::ostream& stream, const Bits& bits) {
@@ -37,9 +38,9 @@ std::ostream& operator<<(std::ostream& stream, const Bits& bits) {
 
 void sc_trace(sc_core::sc_trace_file* file, const Bits& bits, const std::string& name) {
   if (bits.is_wide()) {
-    sc_core::sc_trace(file, bits.bits_.vector(), name);
+    sc_core::sc_trace(file, bits.storage().vector(), name);
   } else {
-    sc_core::sc_trace(file, bits.bits_.word, name, bits.width());
+    sc_core::sc_trace(file, bits.word_, name, bits.width());
   }
 }
 

@@ -19,8 +19,8 @@ std::uint64_t window_of(const sc_dt::sc_bv_base& vector, int low) {
 
 // `word_at(low)` gives the 64 bits from `low` up.
 template <typename WordAt>
-Storage from_words(int width, WordAt word_at) {
-  if (width <= kWordBits) return {word_at(0) & Bits::low_ones(kWordBits, width).word(), width};
+std::uint64_t from_words(int width, WordAt word_at) {
+  if (width <= kWordBits) return word_at(0) & Bits::low_ones(kWordBits, width).word();
   auto* vector = new sc_dt::sc_bv_base(width);
   for (int i = 0; i < vector->size(); i += 2) {
     const std::uint64_t word = word_at(i * kDigitBits);
@@ -28,7 +28,7 @@ Storage from_words(int width, WordAt word_at) {
     if (i + 1 < vector->size()) vector->set_word(i + 1, word >> kDigitBits);
   }
   vector->clean_tail();
-  return {reinterpret_cast<std::uintptr_t>(vector), width};
+  return reinterpret_cast<std::uintptr_t>(vector);
 }
 
 }  // namespace
@@ -46,19 +46,19 @@ bool any(Storage x) {
   return false;
 }
 
-Storage slice(Storage x, int low, int width) {
+std::uint64_t slice(Storage x, int low, int width) {
   return from_words(width, [&](int at) { return window(x, low + at); });
 }
 
-Storage slice(const sc_dt::sc_bv_base& vector, int low, int width) {
+std::uint64_t slice(const sc_dt::sc_bv_base& vector, int low, int width) {
   return from_words(width, [&](int at) { return window_of(vector, low + at); });
 }
 
-Storage low_ones(int width, int count) {
+std::uint64_t low_ones(int width, int count) {
   return from_words(width, [&](int low) { return Bits::low_ones(kWordBits, count - low).word(); });
 }
 
-Storage logic(Storage x, Gate gate, Storage y) {
+std::uint64_t logic(Storage x, Gate gate, Storage y) {
   return from_words(x.width, [&](int low) {
     const std::uint64_t left = window(x, low);
     const std::uint64_t right = window(y, low);
@@ -66,7 +66,7 @@ Storage logic(Storage x, Gate gate, Storage y) {
   });
 }
 
-Storage sum(Storage x, Storage y) {
+std::uint64_t sum(Storage x, Storage y) {
   bool carry = false;
   return from_words(x.width, [&](int low) {
     const std::uint64_t left = window(x, low);
@@ -76,10 +76,10 @@ Storage sum(Storage x, Storage y) {
   });
 }
 
-Storage assign(Storage target, Storage source) {
+std::uint64_t assign(Storage target, Storage source) {
   if (target.width == source.width) {
     target.vector() = source.vector();
-    return target;
+    return target.word;
   }
   if (target.width > kWordBits) release(target);
   return slice(source, 0, source.width);

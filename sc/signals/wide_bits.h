@@ -9,7 +9,7 @@ namespace mmalab::sc::wide {
 inline constexpr int kWordBits = 64;
 
 // What a Bits is made of. It travels in two registers, so a call on the slow path costs the fast
-// one nothing. Whoever gets one from a function below owns it.
+// one nothing.
 struct Storage {
   std::uint64_t word;  // the value or, beyond kWordBits, the address of an sc_bv_base
   int width;
@@ -25,14 +25,15 @@ enum class Gate { kAnd, kOr, kXor };
 std::uint64_t window(Storage x, int low);
 bool any(Storage x);
 
-Storage slice(Storage x, int low, int width);
-Storage slice(const sc_dt::sc_bv_base& vector, int low, int width);
-Storage low_ones(int width, int count);
-Storage logic(Storage x, Gate gate, Storage y);
-Storage sum(Storage x, Storage y);
+// Each gives the `word` of a new value, which the caller owns.
+std::uint64_t slice(Storage x, int low, int width);
+std::uint64_t slice(const sc_dt::sc_bv_base& vector, int low, int width);
+std::uint64_t low_ones(int width, int count);
+std::uint64_t logic(Storage x, Gate gate, Storage y);
+std::uint64_t sum(Storage x, Storage y);
 
 // A copy of `source` in place of `target`: at the same address, if the widths are equal.
-Storage assign(Storage target, Storage source);
+std::uint64_t assign(Storage target, Storage source);
 void release(Storage x);
 
 }  // namespace mmalab::sc::wide
