@@ -10,9 +10,12 @@ void add_once(std::vector<Value>& values, const Value& value) {
   if (std::ranges::count(values, value) == 0) values.push_back(value);
 }
 
+bool is_to_nearest(Rounding mode) {
+  return mode == Rounding::kNearestEven || mode == Rounding::kNearestAway;
+}
+
 void note_mode(Rounding mode, Landmarks& marks) {
-  const bool is_nearest = mode == Rounding::kNearestEven || mode == Rounding::kNearestAway;
-  (is_nearest ? marks.rounds_to_nearest : marks.rounds_otherwise) = true;
+  (is_to_nearest(mode) ? marks.rounds_to_nearest : marks.rounds_otherwise) = true;
 }
 
 void note_aligner(const Netlist& netlist, const Node& node, const Aligner& block,
@@ -29,6 +32,10 @@ void note_aligner(const Netlist& netlist, const Node& node, const Aligner& block
   std::vector<int>& windows = reads_products ? marks.first_windows : marks.later_windows;
   std::vector<int> offsets;
   for (const AlignerLane& lane : block.lanes) add_once(offsets, lane.offset);
+  for (int i = 0; i < node.lanes && offsets.size() > 1; ++i) {
+    if (&netlist.nodes[node.inputs[i].node] != netlist.decoder_of(Port::kC)) continue;
+    marks.window_under_c = block.frac_bits - block.lanes[i].offset;
+  }
   for (const AlignerLane& lane : block.lanes) {
     if (lane.drop_beyond) add_once(marks.later_windows, *lane.drop_beyond);
     const int lowest_bit = lane.input.min_exponent - lane.input.frac_bits;
@@ -47,7 +54,11 @@ void note_rounder(const Rounder& block, Landmarks& marks) {
   if (block.flush) add_once(marks.flush_levels, grid.min_exponent);
   if (block.input.width() <= grid.frac_bits + 1 && block.input.int_bits == 1) return;
   if (grid.frac_bits != marks.result_bits) add_once(marks.later_windows, grid.frac_bits);
-  if (grid.frac_bits <= marks.result_bits) note_mode(block.mode, marks);
+  if (grid.frac_bits <= marks.result_bits) {
+    note_mode(block.mode, marks);
+  } else if (is_to_nearest(block.mode)) {
+    marks.inner_bits = grid.frac_bits;
+  }
 }
 
 }  // namespace

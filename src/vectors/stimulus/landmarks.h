@@ -18,6 +18,8 @@ struct Landmarks {
   // and in later steps. Exact steps, and those that only round to the result's format, have none.
   std::vector<int> first_windows;
   std::vector<int> later_windows;
+  std::optional<int> window_under_c;  // where that is not as under a product
+  std::optional<int> inner_bits;      // of a rounding to nearest that is finer than the result's
   std::vector<Floor> floors;
   std::vector<int> flush_levels;   // the exponents below which a rounder flushes
   std::optional<int> result_bits;  // fraction bits, unless the result is in fixed point

@@ -94,6 +94,7 @@ class Recipes {
   // Small terms at the last bit of a window, under large ones that cancel or that leave the sum
   // on a rounding boundary, where the least crumb changes d.
   void edge() {
+    if (marks_.window_under_c && random_.one_in(4)) return edge_under_c(*marks_.window_under_c);
     const int reach = window();
     const int top = top_exponent(reach);
     const bool cancels = products_.holds(top) && !random_.one_in(3);
@@ -125,6 +126,14 @@ class Recipes {
       return products_only ? builder_.add_product(term) : builder_.add(term);
     };
     const int last_bit = last_bit_at(least_normal_);
+    if (marks_.inner_bits && random_.one_in(2)) {
+      // The least result or zero, less half of the first rounding's last place, and a crumb.
+      const bool negative = random_.one_in(2);
+      if (!random_.one_in(4)) place({last_bit, negative});
+      place({least_normal_ - *marks_.inner_bits - 1, !negative});
+      if (!random_.one_in(4)) place({level - reach - random_.between(0, 1), !negative});
+      return;
+    }
     if (random_.one_in(2)) {
       // The least result, or half of it, and the one crumb that would tip it.
       const bool negative = random_.one_in(2);
@@ -331,6 +340,17 @@ class Recipes {
       const int offset = random_.one_in(4) ? -1 : 0;  // for a sum just under a power of two
       builder_.add({half + offset, random_.one_in(2)});
     }
+  }
+
+  // c on a rounding boundary, and one product at the end of the window that c then sets.
+  void edge_under_c(int reach) {
+    const ExponentRange choices =
+        normal_range(unit_.c_format()) & (products_ + ExponentRange{reach + 1, reach + 1});
+    const int top = choices.empty() ? usual_exponent() : within(choices);
+    builder_.add_c(plain_term(top));
+    const int bits = marks_.inner_bits.value_or(result_bits_);
+    if (is_nearest_ || marks_.inner_bits) builder_.add_product({top - bits - 1, random_.one_in(2)});
+    builder_.add_product({top - reach - random_.between(0, 1), random_.one_in(2)});
   }
 
   // A power of two, less about a last place of the binade below: the tests of tininess differ here.
