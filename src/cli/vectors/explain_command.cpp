@@ -31,8 +31,13 @@ std::vector<std::string> listed_archs(const std::vector<std::string>& given) {
     }
     for (const std::string_view name : split(text, ',')) {
       if (trim(name).empty()) throw Error("--arch: a name is missing in ", quoted_text(text));
-      const auto names = name == "all" ? names_in(builtin_gpus()) : std::vector{concat(trim(name))};
-      archs.insert(archs.end(), names.begin(), names.end());
+      if (name != "all") {
+        archs.emplace_back(trim(name));
+        continue;
+      }
+      for (const Design& design : builtin_gpus()) {
+        if (!design.is_cpu) archs.push_back(design.name);
+      }
     }
   }
   if (archs.empty()) archs.emplace_back();

@@ -40,9 +40,9 @@ Taps taps_of(const GraphInputs& inputs) {
   return taps;
 }
 
-std::string BlockExpansion::word(std::string_view parameter, std::string otherwise) const {
+std::string BlockExpansion::word(std::string_view parameter, const std::string& otherwise) const {
   const std::string* value = block_.find(parameter);
-  return value != nullptr ? *value : std::move(otherwise);
+  return value != nullptr ? *value : otherwise;
 }
 
 bool BlockExpansion::truth(std::string_view parameter, bool otherwise) const {

@@ -28,7 +28,7 @@ class BlockExpansion {
   NanRule nan_rule(const Taps& watched) const;
 
  private:
-  std::string word(std::string_view parameter, std::string otherwise) const;
+  std::string word(std::string_view parameter, const std::string& otherwise) const;
   bool truth(std::string_view parameter, bool otherwise = false) const;
   // Nothing if the parameter is absent, or is a word.
   std::optional<int> number(std::string_view parameter, std::size_t item = 0) const;

@@ -57,8 +57,8 @@ Syntax<std::optional<Value>> or_word(const Syntax<Value>& inner, const std::stri
 }
 
 template <typename Value>
-Syntax<Value> with_values(Syntax<Value> syntax, KnobValues values) {
-  syntax.values = std::move(values);
+Syntax<Value> with_values(Syntax<Value> syntax, const KnobValues& values) {
+  syntax.values = values;
   return syntax;
 }
 

@@ -36,7 +36,7 @@ void set_block_parameters(Unit& unit, std::span<const Setting> settings,
 
 // One for each parameter that differs, if that is all; otherwise the whole graph.
 std::vector<Setting> graph_settings_between(const Graph& from, const Graph& to) {
-  const std::vector<Setting> whole{{"graph", graph_text(to)}};
+  std::vector<Setting> whole{{"graph", graph_text(to)}};
   std::vector<Setting> settings;
   Graph changed = from;
   for (const GraphBlock& block : to.blocks) {
