@@ -214,14 +214,18 @@ Tap BlockExpansion::one_sum(const std::string& name, const GraphInputs& inputs,
   const Taps taps = taps_of(inputs);
   const bool rounds = block_.find("to") != nullptr;
   Aligner aligner = aligner_for(inputs, reference);
-  // Two terms that are rounded at once need only a sticky bit to give their exact sum's result.
   const auto is_plain = [&](const AlignerLane& lane) {
     return lane.offset == 0 && !lane.drop_beyond;
   };
   const auto cancels = [&](Tap tap) { return can_cancel(builder_.netlist(), tap); };
-  if (rounds && taps.size() == 2 && word("fraction_bits", "exact") == "exact" && !aligner.floor &&
-      !aligner.fixed_point && !number("carry_bits") && !number("integer_bits") &&
-      std::ranges::all_of(aligner.lanes, is_plain) && std::ranges::none_of(taps, cancels)) {
+  const bool is_exact = word("fraction_bits", "exact") == "exact" && !aligner.floor &&
+                        !aligner.fixed_point && !number("carry_bits") && !number("integer_bits") &&
+                        std::ranges::all_of(aligner.lanes, is_plain);
+  // A lone term is never shifted.
+  if (is_exact && taps.size() == 1)
+    aligner.lanes[0].kept_bits = builder_.type_of(taps[0]).frac_bits;
+  // Two terms that are rounded at once need only a sticky bit to give their exact sum's result.
+  if (is_exact && rounds && taps.size() == 2 && std::ranges::none_of(taps, cancels)) {
     const int window = builder_.two_term_window(taps[0], taps[1], rounder());
     if (window < aligner.lanes.front().kept_bits) {
       aligner.lanes.assign(2, {.kept_bits = window});
