@@ -18,6 +18,8 @@ add_custom_target(use_program ALL COMMAND mmalab::mmalab --version)
 # The uses are compiled once. Each program keeps one of them, and links that one's target alone.
 add_library(uses OBJECT uses.cpp)
 target_compile_options(uses PRIVATE -ffunction-sections -fdata-sections)
+# That check would put a call to SystemC in each program, which its own use need not make.
+target_compile_definitions(uses PRIVATE SC_DISABLE_API_VERSION_CHECK)
 target_link_libraries(uses PRIVATE mmalab::sc)
 foreach(name blocks compare cosim cost designs emulation engine explain fast formats gemm matrix
     netlist probe prove replay rtl sc stimulus support vectors verify)
