@@ -8,6 +8,7 @@
 
 #include <tlm_utils/simple_target_socket.h>
 
+#include <memory>
 #include <tlm>
 
 #include "model/engine/engine.h"
