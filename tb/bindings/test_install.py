@@ -20,6 +20,12 @@ for dtype, name in names.items():
     assert mmalab.verify(a, b, claimed=torch.from_numpy(expected), arch="h100")
 np.testing.assert_array_equal(mmalab.convert(x, "bf16").values, x.detach().bfloat16().float())
 np.testing.assert_array_equal(mmalab.convert(w.to_sparse(), "fp32").values, w)
+if hasattr(torch, "float4_e2m1fn_x2"):
+    pairs = torch.randint(256, (3, 16), dtype=torch.uint8)
+    codes = torch.stack([pairs & 15, pairs >> 4], -1).reshape(3, 32).numpy()
+    fp4 = pairs.view(torch.float4_e2m1fn_x2)
+    for tensor, expected in (fp4, codes), (fp4.T, codes.T), (fp4[:1].T, codes[:1].T):
+        np.testing.assert_array_equal(mmalab.encode(tensor, "e2m1"), expected)
 try:
     mmalab.gemm(x.to("meta"), w.T, arch="h100")
 except mmalab.Error as error:

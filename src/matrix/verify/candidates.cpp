@@ -53,7 +53,7 @@ class OperandFormats {
 struct OutGuess {
   std::optional<Format> format;
   int rarity = 0;
-  bool is_hopeless = false;  // it cannot match, but may come close
+  bool hides_order = false;  // it cannot match, or it matches in any order of K
 };
 using OutGuesser = std::function<std::vector<OutGuess>(const Unit&)>;
 
@@ -63,10 +63,15 @@ std::vector<OutGuess> outs_for_claim(const Unit& unit, const Array& claimed,
   std::vector<OutGuess> outs;
   const bool is_raw = !claimed.format && !claimed.from_text;
   if (!is_raw || claimed.item_bytes == code_bytes(unit.acc)) {
-    const bool is_hopeless = !is_raw && !unit.acc.is_integer() && unit.acc.bits() == 16 &&
-                             claimed.format != unit.acc &&
-                             std::ranges::count(narrower, unit.acc) == 0;
-    outs.push_back({std::nullopt, 0, is_hopeless && claimed.format});
+    // So many sums fit 16 bits only if they were cast, or are exact.
+    constexpr std::size_t kTellingElements = 16;
+    const bool all_are_short =
+        !narrower.empty() && !claimed.from_text && claimed.size() >= kTellingElements;
+    const bool cannot_hold =
+        claimed.format && claimed.format != unit.acc && std::ranges::count(narrower, unit.acc) == 0;
+    outs.push_back(
+        {std::nullopt, 0,
+         !unit.acc.is_integer() && (unit.acc.bits() == 16 ? cannot_hold : all_are_short)});
   }
   const bool has_raw_halves = is_raw && claimed.item_bytes == 2;
   for (const Format& out :
@@ -144,7 +149,7 @@ class CandidateMaker {
     for (const OutGuess& out : given.out ? std::vector<OutGuess>{{given.out}} : outs_for_(unit)) {
       if (heartbeat_) heartbeat_();
       for (Guess& guess : guesses_for(*converted, datapath, out.format, space_.schedule,
-                                      out.is_hopeless, obstacle_)) {
+                                      breadth_for(unit, out), obstacle_)) {
         by_rarity_.emplace(rarity + out.rarity + guess.rarity,
                            Candidate{datapath.units,
                                      rounding,
@@ -154,6 +159,16 @@ class CandidateMaker {
                                      scaling.options});
       }
     }
+  }
+
+  // Libraries cast D to the operands' own 16 bits, so another pair must be asked for.
+  Breadth breadth_for(const Unit& unit, const OutGuess& out) const {
+    if (out.hides_order) return Breadth::kLikeliest;
+    const bool is_odd = out.format && out.format->bits() == 16 && unit.a.bits() >= 16 &&
+                        unit.a != out.format && unit.a != operands_.a.format;
+    const bool is_wide_and_narrowed = out.format && out.format->bits() < 32 && unit.a.bits() >= 32;
+    return query_.a.empty() && (is_odd || is_wide_and_narrowed) ? Breadth::kWithoutKernels
+                                                                : Breadth::kAll;
   }
 
   // Units with the same formats share one conversion of the operands.

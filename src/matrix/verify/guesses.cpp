@@ -109,8 +109,10 @@ class Guesser {
     if (!kernel.empty()) named_ = choose_kernel(kernel);
   }
 
-  std::vector<Guess> guess(bool only_plain) {
-    std::vector<Guess> orders = named_ ? named_orders(*named_) : usual_orders();
+  std::vector<Guess> guess(Breadth breadth) {
+    const bool only_plain = breadth == Breadth::kLikeliest;
+    std::vector<Guess> orders =
+        named_ ? named_orders(*named_) : usual_orders(breadth == Breadth::kAll);
     std::ranges::stable_sort(orders, {}, &Guess::rarity);
     std::vector<Guess> guesses;
     if (named_) {
@@ -174,7 +176,7 @@ class Guesser {
     });
   }
 
-  std::vector<Guess> usual_orders() const {
+  std::vector<Guess> usual_orders(bool with_kernels) const {
     const Unit& unit = problem_.unit;
     std::vector<Guess> orders{{}};
     if (unit.acc.is_integer()) return orders;
@@ -186,7 +188,7 @@ class Guesser {
       add_splits({{.split_align = tile}}, kUsualSplits, orders);
     }
     for (const Kernel& kernel : builtin_kernels()) {
-      if (!suits(kernel)) continue;
+      if (!with_kernels || !suits(kernel)) continue;
       for (Guess order : named_orders({&kernel})) {
         order.schedule = with_ending_of(order.schedule, {});
         // Many kernels walk K in the usual way, and would lend it their names.
@@ -276,8 +278,8 @@ class Guesser {
 
 std::vector<Guess> guesses_for(const Product& product, const SharedDatapath& datapath,
                                const std::optional<Format>& out, const std::string& settings,
-                               bool only_plain, std::string& obstacle) {
-  return Guesser(product, datapath, out, settings, obstacle).guess(only_plain);
+                               Breadth breadth, std::string& obstacle) {
+  return Guesser(product, datapath, out, settings, obstacle).guess(breadth);
 }
 
 }  // namespace mmalab

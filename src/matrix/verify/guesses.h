@@ -12,11 +12,14 @@ struct Guess {
   int rarity = 0;
 };
 
+// Which orders of K are worth trying.
+enum class Breadth { kLikeliest, kWithoutKernels, kAll };
+
 // Schedules for D in `out`, or in the accumulator's format, that keep the user's `settings` and
-// differ in their effect on `product`. With `only_plain`, only the likeliest order of K. The first
+// differ in their effect on `product`. The first
 // reason for leaving a schedule out goes into `obstacle`, if that is empty.
 std::vector<Guess> guesses_for(const Product& product, const SharedDatapath& datapath,
                                const std::optional<Format>& out, const std::string& settings,
-                               bool only_plain, std::string& obstacle);
+                               Breadth breadth, std::string& obstacle);
 
 }  // namespace mmalab
