@@ -33,7 +33,7 @@ Batch::Batch(const Instruction& instruction, std::size_t jobs, std::size_t steps
   const int line_words = instruction.k * element_bits(instruction) / 32;
   a_ = places_of(m * line_words, threads, m, instruction.k,
                  [&](int row, int k) { return a_slot(instruction, row, k); });
-  b_ = places_of(n * line_words, threads, n, instruction.k,
+  b_ = places_of(n * line_words * (instruction.is_sparse ? 2 : 1), threads, n, instruction.k,
                  [&](int column, int k) { return b_slot(instruction, k, column); });
   acc_ = places_of(m * n * instruction.formats.d.bits() / 32, threads, m, n,
                    [&](int row, int column) { return acc_slot(instruction, row, column); });

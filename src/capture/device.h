@@ -13,9 +13,10 @@ struct DeviceInfo {
   std::string name;
   std::string driver;
   std::string toolkit;
-  int chip = 0;              // as in forms.h
-  int built_for = 0;         // the chip whose instructions the running kernels were compiled with
-  bool is_hardware = false;  // nothing else may give origin=capture
+  int chip = 0;                // as in forms.h
+  int built_for = 0;           // the chip whose instructions the running kernels were compiled with
+  bool is_hardware = false;    // nothing else may give origin=capture
+  int toolkit_release = 9999;  // as Chips::toolkit
 };
 
 // The registers of one launch. A job is one warp, warpgroup or wavefront, which issues `steps`
@@ -32,12 +33,16 @@ struct Registers {
 };
 
 // wgmma reads B from shared memory, K-major and without swizzle.
-inline constexpr int kSharedWords = 64;
+inline constexpr int kSharedWords = 64;  // and twice as many for a sparse form
 inline constexpr int kLeadingByteOffset = 128;
 inline constexpr int kStrideByteOffset = 256;
 // B's matrix descriptor, less the start address in its low 14 bits.
 inline constexpr std::uint64_t kDescriptor =
     std::uint64_t{kLeadingByteOffset / 16} << 16 | std::uint64_t{kStrideByteOffset / 16} << 32;
+
+// Every thread's metadata for a sparse form: each group of A stores its second half. With one
+// pattern for all rows, it does not matter which thread's word serves which.
+inline constexpr std::uint32_t kSparseMetadata = 0xeeeeeeee;
 
 // D = A * B by the vendor's library. The matrices are row-major, little-endian codes.
 struct LibraryProduct {

@@ -44,6 +44,7 @@ Instruction described(const Form& form, int chip) {
   const bool has_eight_rows = result.spelling.find(".m8n8") != std::string::npos;
   result.m = result.family == Family::kWgmma ? 64 : has_eight_rows ? 8 : 16;
   result.n = result.family == Family::kMfma ? 16 : 8;
+  result.is_sparse = spelt.is_sparse;
   result.k = spelt.k.value_or(0);
   const Format acc = format_named(spelt.acc.front());
   result.formats = {format_named(spelt.a.front()), format_named(spelt.b.front()), acc, acc};
@@ -65,8 +66,9 @@ bool fits(const Instruction& instruction, const SetHeader& header, const Spellin
     rounding = directed_rounding(header.settings);
   }
   const bool saturate = header.saturate || !value_of(spelt.settings, "saturate").empty();
-  return is_among(spelt.instrs, instruction.instr) && is_among(spelt.a, formats.a.name) &&
-         is_among(spelt.b, formats.b.name) && is_among(spelt.acc, formats.d.name) &&
+  return spelt.is_sparse == instruction.is_sparse && is_among(spelt.instrs, instruction.instr) &&
+         is_among(spelt.a, formats.a.name) && is_among(spelt.b, formats.b.name) &&
+         is_among(spelt.acc, formats.d.name) &&
          is_among(spelt.scales, formats.scale ? scale_text(*formats.scale) : "none") &&
          is_among({"", formats.c.name}, value_of(spelt.settings, "c")) &&
          spelt.k.value_or(header.k.value_or(instruction.k)) == instruction.k &&
@@ -76,7 +78,7 @@ bool fits(const Instruction& instruction, const SetHeader& header, const Spellin
 // The first candidate that can run here.
 Instruction first_usable(const DeviceInfo& device, const std::vector<Instruction>& candidates) {
   for (const Instruction& instruction : candidates) {
-    if (instruction.is_on(device.chip) && instruction.is_on(device.built_for)) return instruction;
+    if (instruction.is_on(device.chip) && instruction.is_built_for(device)) return instruction;
     // Another instruction may be another unit, so a build must not change the choice.
     if (instruction.is_on(device.chip)) {
       throw Error(device.name, " has ", instruction.spelling, ", but this program was built ",
@@ -100,7 +102,7 @@ std::vector<Instruction> vendor_instructions(int chip) {
 std::vector<Instruction> usable_instructions(const DeviceInfo& device) {
   std::vector<Instruction> instructions = vendor_instructions(device.chip);
   std::erase_if(instructions, [&](const Instruction& instruction) {
-    return !instruction.is_on(device.chip) || !instruction.is_on(device.built_for);
+    return !instruction.is_on(device.chip) || !instruction.is_built_for(device);
   });
   return instructions;
 }
@@ -170,7 +172,8 @@ std::string chip_name(int chip) {
 SetHeader result_header(const DeviceInfo& device, const Instruction& instruction) {
   SetHeader header = header_for(instruction.formats);
   header.arch = arch_of(device.chip);
-  header.instr = instruction.instr;
+  // A sparse form's rows are its stored products, which only its spelling tells from dense ones.
+  header.instr = instruction.is_sparse ? instruction.spelling : instruction.instr;
   // Also where it is no less than N, since N is what a capture is there to test.
   header.k = instruction.k;
   header.saturate = instruction.saturate;

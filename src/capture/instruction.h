@@ -21,9 +21,13 @@ struct Instruction {
   int k = 0;
   RowFormats formats;
   bool saturate = false;
-  std::string rounding;  // of an fp64 form, as the knob spells it; empty for nearest even
+  std::string rounding;    // of an fp64 form, as the knob spells it; empty for nearest even
+  bool is_sparse = false;  // then k counts the stored products, and B is twice as deep
 
   bool is_on(int chip) const { return chips.least <= chip && chip <= chips.most; }
+  bool is_built_for(const DeviceInfo& device) const {
+    return is_on(device.built_for) && chips.toolkit <= device.toolkit_release;
+  }
 };
 
 // Every form of the chip's vendor, also those that it lacks, in order of precedence.

@@ -55,6 +55,11 @@ Slot a_slot(const Instruction& instruction, int row, int k) {
 
 Slot b_slot(const Instruction& instruction, int k, int column) {
   if (instruction.family == Family::kMfma) return mfma_operand_slot(instruction, column, k);
+  if (instruction.is_sparse) {
+    // kSparseMetadata selects the second half of each group: one value in tf32, and otherwise two.
+    const int stored = element_bits(instruction) == 32 ? 1 : 2;
+    k += (k / stored + 1) * stored;
+  }
   if (instruction.family == Family::kWgmma) {
     const int byte = k * element_bits(instruction) / 8;
     return {0, 8 * (column / 8 * kStrideByteOffset + byte / 16 * kLeadingByteOffset +

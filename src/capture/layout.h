@@ -15,6 +15,7 @@ struct Slot {
 };
 
 Slot a_slot(const Instruction& instruction, int row, int k);
+// For a sparse form, of the element that stored product k meets.
 Slot b_slot(const Instruction& instruction, int k, int column);
 Slot acc_slot(const Instruction& instruction, int row, int column);
 // For the `block`-th run of k that has a scale of its own. A's register comes first, then B's.

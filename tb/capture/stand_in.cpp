@@ -5,10 +5,9 @@
 // datapaths/, by the instruction's spelling.
 //
 // MMALAB_STAND_IN holds KEY=VALUE words:
-//   chip=90 or chip=0x942, built_for=89, arch=NAME (whose arithmetic; default: the chip's)
-//   only=TEXT    what follows applies only to spellings that contain TEXT
-//   set.KNOB=V   other arithmetic
-//   fault=a|b|d|scale (that operand's lanes are swapped in pairs), error, crash or hang
+//   chip=90 or chip=0x942, built_for=89, toolkit=1204, arch=NAME (whose arithmetic; default: the
+//   chip's) only=TEXT    what follows applies only to spellings that contain TEXT set.KNOB=V other
+//   arithmetic fault=a|b|d|scale (that operand's lanes are swapped in pairs), error, crash or hang
 #include <unistd.h>
 
 #include <cstdlib>
@@ -46,12 +45,14 @@ class Emulation {
       const char* shape = spelling.c_str() + spelling.find("aligned.");
       std::sscanf(shape, "aligned.m%dn%dk%d", &m_, &n_, &k_);
     }
+    b_depth_ = k_;
+    if (spelling.find(".sp") != std::string::npos) k_ /= 2;
     is_wgmma_ = spelling.starts_with("wgmma");
     threads_ = is_mfma_ ? 64 : is_wgmma_ ? 128 : 32;
     bits_ = k_ == 64 ? 4 : unit.a.bits() < 8 ? 8 : unit.a.bits();
     const std::size_t issues = registers.jobs * registers.steps;
     if (registers.threads != threads_ || registers.a.size() != issues * m_ * k_ * bits_ / 32 ||
-        registers.b.size() != issues * n_ * k_ * bits_ / 32 ||
+        registers.b.size() != issues * n_ * b_depth_ * bits_ / 32 ||
         registers.scales.size() != (unit.scale ? issues * 64 : 0) ||
         registers.acc.size() != registers.jobs * m_ * n_ * unit.acc.bits() / 32) {
       throw Error("the registers do not have the shape of ", spelling);
@@ -107,9 +108,24 @@ class Emulation {
   }
 
   void read_b(std::size_t issue, std::size_t first_k, Fragments& columns) const {
-    const std::uint32_t* words = &registers_.b[issue * n_ * k_ * bits_ / 32];
+    if (b_depth_ == k_) return read_all_b(issue, first_k, columns);
+    Fragments whole{{columns.codes.size(), std::vector<Code>(b_depth_)}};
+    read_all_b(issue, 0, whole);
+    // A nibble has two indices into a group of four. Those of tf32 count halves of its values.
+    for (int k = 0; k < k_; ++k) {
+      const int index = bits_ == 32 ? 2 * k : k;
+      const int place = 4 * (index / 2) + static_cast<int>(kSparseMetadata >> 2 * (index % 16) & 3);
+      for (int column = 0; column < n_; ++column) {
+        columns.codes[column][first_k + k] =
+            whole.codes[column].at(bits_ == 32 ? place / 2 : place);
+      }
+    }
+  }
+
+  void read_all_b(std::size_t issue, std::size_t first_k, Fragments& columns) const {
+    const std::uint32_t* words = &registers_.b[issue * n_ * b_depth_ * bits_ / 32];
     if (is_wgmma_) return read_shared_b(words, first_k, columns);
-    const int held = n_ * k_ / threads_;
+    const int held = n_ * b_depth_ / threads_;
     const int per_register = std::max(32 / bits_, 1);
     for (int thread = 0; thread < threads_; ++thread) {
       const int lane = lane_as_wired(thread, "b");
@@ -123,11 +139,11 @@ class Emulation {
     }
   }
 
-  // Two core matrices, each 8 columns of 16 bytes, as far apart as the kernels' descriptor says.
+  // Core matrices, each 8 columns of 16 bytes, as far apart as the kernels' descriptor says.
   void read_shared_b(const std::uint32_t* words, std::size_t first_k, Fragments& columns) const {
     const int leading_elements = static_cast<int>(kDescriptor >> 16 & 0x3fff) * 128 / bits_;
     const int per_row = 128 / bits_;
-    for (int core = 0; core < 2; ++core) {
+    for (int core = 0; core < b_depth_ / per_row; ++core) {
       for (int i = 0; i < 8 * per_row; ++i) {
         columns.codes[lane_as_wired(i / per_row, "b")][first_k + core * per_row + i % per_row] =
             operand(words, core * leading_elements + i, unit_.b);
@@ -183,7 +199,8 @@ class Emulation {
   bool is_wgmma_ = false;
   int m_ = 0;
   int n_ = 0;
-  int k_ = 0;
+  int k_ = 0;  // stored in A
+  int b_depth_ = 0;
   int threads_ = 0;
   int bits_ = 0;
 };
@@ -200,6 +217,7 @@ class StandIn : public Backend {
     const std::string chip = wish("chip", "90");
     info_ = {"software stand-in", "none", "none", std::stoi(chip, nullptr, 0),
              std::stoi(wish("built_for", chip), nullptr, 0)};
+    info_.toolkit_release = std::stoi(wish("toolkit", "1300"));
     design_ = load_design(wish("arch", arch_of(info_.chip)));
     for (const Instruction& instruction : usable_instructions(info_)) {
       spellings_[instruction.id] = instruction.spelling;

@@ -25,17 +25,17 @@ def verdicts(folder):
 @pytest.fixture(scope="module")
 def hopper(campaign, tmp_path_factory):
     folder = tmp_path_factory.mktemp("with space") / "h100"
-    campaign("--vectors", 5600, "--tiles", 5, folder)
+    campaign("--vectors", 3600, "--tiles", 5, folder)
     return folder
 
 
 def test_a_whole_campaign_leaves_a_few_files_that_replay(hopper, run):
     names = {path.name for path in hopper.iterdir()}
     assert names == {"summary.txt", "log.txt", "telling.vec", "products.tar.gz"}
-    totals = "5600 vectors and 7680 elements of tiles compared, 0 differ; 63 of 63 steps done"
+    totals = "3600 vectors and 7680 elements of tiles compared, 0 differ; 79 of 79 steps done"
     assert totals in (hopper / "summary.txt").read_text()
     telling = (hopper / "telling.vec").read_text()
-    assert telling.count("origin=model") == telling.count("@") == 56
+    assert telling.count("origin=model") == telling.count("@") == 72
     vectors, mismatches = replay(run, telling)
     assert vectors > 1000 and mismatches == 0
 
@@ -104,9 +104,15 @@ def test_too_many_mismatches_are_cut_at_a_row_and_the_summary_says_so(campaign, 
 def test_a_failing_unit_does_not_stop_the_others(campaign, tmp_path, fault, reason):
     options = ("--only", "tf32", "--vectors", 30, "--seconds", 45)
     campaign(*options, tmp_path, device=f"only=wgmma fault={fault}", status=2)
-    assert [step[0] for step in verdicts(tmp_path)] == ["FAILED", "equal", "equal"]
+    assert [step[0] for step in verdicts(tmp_path)] == [
+        "FAILED",
+        "equal",
+        "equal",
+        "FAILED",
+        "equal",
+    ]
     assert reason in (tmp_path / "summary.txt").read_text()
-    assert (tmp_path / "telling.vec").read_text().count("@") == 2
+    assert (tmp_path / "telling.vec").read_text().count("@") == 3
 
 
 @pytest.mark.parametrize("device", ["chip=120", "chip=110 arch=b200"])

@@ -70,11 +70,27 @@ def cuda(request, root, host_code, tmp_path_factory):
 def test_the_ptx_has_each_form_that_the_host_offers(cuda, capture):
     folder, device = cuda
     ptx = next(folder.glob("*.ptx")).read_text()
-    issued = re.findall(r"^\s*((?:wgmma\.mma_async|mma)\.sync\S+)", ptx, re.MULTILINE)
+    issued = re.findall(
+        r"^\s*((?:wgmma\.mma_async|mma)(?:\.sp[\w:]*)?\.sync\S+)", ptx, re.MULTILINE
+    )
     assert sorted(issued) == sorted(spellings(capture, device))
     order = r"st\.shared.*fence\.proxy\.async.*bar\.sync.*wgmma\.fence.*mma_async.*wait_group"
     for kernel in ptx.split(".entry"):
         assert "wgmma.mma_async" not in kernel or re.search(order, kernel, re.DOTALL), kernel[:200]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("release", [1203, 1204, 1206])
+def test_an_older_toolkit_gets_only_the_forms_that_it_knows(root, capture, tmp_path, release):
+    """Our own nvcc stands in for it, so this shows only what is left out."""
+    source = root / "src/capture/cuda/cuda_device.cu"
+    options = "-std=c++20", f"-I{root}/src", "-arch=sm_89", f"-DMMALAB_CUDA_RELEASE={release}"
+    call(optional_tool("nvcc"), *options, "--ptx", source, "-o", tmp_path / "old.ptx")
+    issued = re.findall(r"^\s*(mma\.s\S+)", (tmp_path / "old.ptx").read_text(), re.MULTILINE)
+    assert sorted(issued) == sorted(spellings(capture, f"chip=89 toolkit={release}"))
+    assert not any(re.search(r"\.f16\.e[45]m", form) for form in issued)
+    assert any(".e4m3" in form for form in issued) == (release >= 1204)
+    assert any(".sp" in form for form in issued) == (release >= 1205)
 
 
 def test_no_device_is_a_clear_error(cuda):

@@ -6,7 +6,7 @@ import pytest
 
 FP16 = "@ a=fp16 b=fp16 acc=fp32"
 ONE = "\n3c00 | 3c00 | 00000000\n"
-CHIPS = {"75": 10, "80": 28, "89": 36, "90": 56, "120": 114, "0x908": 2, "0x90a": 3, "0x942": 7}
+CHIPS = {"75": 10, "80": 33, "89": 45, "90": 72, "120": 122, "0x908": 2, "0x90a": 3, "0x942": 7}
 
 
 def rows(text):
@@ -41,6 +41,7 @@ def test_a_packing_fault_gives_no_vectors(capture, tmp_path):
         ("80", "--arch a100 --in fp64 --set rounding=rd"),
         ("89", "--arch ada --in e4m3,e5m2 --acc fp16"),
         ("90", "--arch h100 --in bf16"),
+        ("90", "--arch h100 --in fp64 --set k=16"),
         ("90", "--arch h100 --in tf32 --instr mma --set k=4"),
         ("90", "--arch h100 --in e5m2,e4m3"),
         ("90", "--arch h100 --in e4m3 --instr mma"),
@@ -62,6 +63,27 @@ def test_hard_rows_of_any_length_replay(capture, run, chip, unit):
     for before, after in zip(rows(stimulus), rows(vectors), strict=True):
         for sent, echoed in zip(before.split("|")[:3], after.split("|"), strict=False):
             assert echoed.startswith(sent.rstrip())
+
+
+@pytest.mark.parametrize(
+    ("spelling", "inputs"),
+    [
+        ("mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32", "tf32"),
+        ("wgmma.mma_async.sp.sync.aligned.m64n8k64.f32.e4m3.e4m3", "e4m3"),
+    ],
+)
+def test_a_sparse_form_takes_its_stored_products(capture, run, spelling, inputs):
+    stimulus = run("gen", "--arch", "h100", "--in", inputs, "--count", 100, "--seed", 3).stdout
+    vectors = capture("--instr", spelling, stdin=stimulus).stdout
+    assert f"instr={spelling} " in vectors.splitlines()[0]
+    report = json.loads(run("replay", "-", "--engine", "ref", "--json", stdin=vectors).stdout)
+    assert (report["vectors"], report["mismatches"]) == (100, 0)
+
+
+def test_a_form_that_the_toolkit_lacks_is_refused(capture):
+    row = "@ a=e4m3 b=e4m3 acc=fp16\n38 | 38 | 0000\n"
+    capture(stdin=row, device="chip=89 toolkit=1208")
+    assert "CUDA 12.8" in capture(stdin=row, device="chip=89 toolkit=1206", status=2).stderr
 
 
 def test_public_captures_come_out_again(capture, run, shared):

@@ -45,6 +45,7 @@ class CudaDevice : public Backend {
     info_.toolkit =
         concat("nvcc ", __CUDACC_VER_MAJOR__, ".", __CUDACC_VER_MINOR__, ".", __CUDACC_VER_BUILD__);
     info_.chip = 10 * properties.major + properties.minor;
+    info_.toolkit_release = MMALAB_CUDA_RELEASE;
     info_.is_hardware = true;
 
     std::vector<int> target(1);
