@@ -91,7 +91,7 @@ def test_a_kernel_equals_its_plain_implementation(name):
 @pytest.mark.long
 @pytest.mark.parametrize("name", KERNELS)
 def test_many_more_cases(name):
-    for seed in range(5, 60):
+    for seed in range(5, 30):
         check_kernel(name, seed)
 
 

@@ -79,6 +79,7 @@ def test_the_gpu_is_told_from_a_b_and_d(audit, arch):
         ("--arch b200 --in e2m1 --scale ue4m3/16", {}, "--scale ue4m3/16"),
         ("--arch a100 --kernel cutlass2-universal --split-k 7", {"shape": (8, 300, 8)}, ""),
         ("--arch a100 --kernel cutlass2:tile=64", {"shape": (8, 100, 8)}, "--kernel cutlass2"),
+        ("--arch rdna4 --kernel rdna4-wave32", {}, "--arch rdna4 --search"),
         ("--arch h100 --kernel cublas-sliced --set k=8", {}, ""),
         (
             "--arch a100 --kernel cutlass2-serial --split-k 3 --out fp16",

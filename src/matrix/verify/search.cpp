@@ -249,8 +249,11 @@ SearchResult search_digest(const Operands& operands, const std::string& digest,
         d_with_digest(candidates[i], wanted, search_stage(options, 1.0 * i / count, 1.0 / count));
     if (!d) continue;
     // With D in hand, finding everything else that gives it is cheap.
+    SearchResult found{.tried = i + 1, .matches = {candidates[i]}};
     candidates.clear();
-    return search(operands, *d, space, options);
+    SearchResult all = search(operands, *d, space, options);
+    // D's values may have made that search pass over this schedule.
+    return all.matches.empty() ? found : all;
   }
   return {.tried = count, .untried = candidates.size() - count};
 }
