@@ -1,6 +1,8 @@
 // No vector breaks a bound. The exact values here are summed apart from the search for witnesses.
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "bounds/witness.h"
 #include "model/engine/ref.h"
 #include "model/netlist/knobs.h"
