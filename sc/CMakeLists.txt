@@ -6,6 +6,8 @@ file(GLOB hardware signals/*.cpp blocks/*.cpp)
 file(GLOB around_it *.cpp tops/*.cpp waves/*.cpp)
 set_source_files_properties(${hardware} PROPERTIES UNITY_GROUP hardware)
 set_source_files_properties(${around_it} PROPERTIES UNITY_GROUP sc)
+# A report names its source file, and an installed copy must not name the checkout.
+target_compile_options(mmalab_sc PRIVATE "-fmacro-prefix-map=${mmalab_SOURCE_DIR}/=")
 # The library checks at link time that its users speak the standard that it was built with.
 set(MMALAB_SC_CPLUSPLUS 201703L CACHE STRING "The C++ standard that SystemC was built with")
 target_compile_definitions(mmalab_sc PUBLIC SC_CPLUSPLUS=${MMALAB_SC_CPLUSPLUS})

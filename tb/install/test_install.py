@@ -114,7 +114,7 @@ def test_the_c_interface_takes_scales_and_refuses_bad_codes(prefix, c_library):
     ("line", "expected"),
     [
         ("rep", ["replay"]),
-        ("replay --wav", ["--waves"]),
+        ("replay --wav", ["--wave-format", "--waves"]),
         ("study --out", ["--output"]),
         ("study --r", ["--redraw"]),
         ("show --arch mi3", ["mi300a", "mi300x", "mi350x"]),

@@ -22,7 +22,7 @@ TEST(Selection, ProductsAndTargetsNameTheirDesigns) {
       {"a30", "a100"},        {"l4", "ada"},        {"h800", "h100"},   {"gfx942", "mi300x"},
       {"rx7900xtx", "rdna3"}, {"gfx1201", "rdna4"}};
   for (const auto& [name, design] : names) EXPECT_EQ(load_design(name).name, design);
-  for (const Design& design : builtin_gpus()) {
+  for (const Design& design : builtin_designs()) {
     for (const std::string& alias : design.aliases) EXPECT_EQ(load_design(alias).name, design.name);
   }
 }

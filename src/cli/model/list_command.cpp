@@ -116,7 +116,7 @@ Json design_json(const Design& design) {
 
 int run_list(const std::string& arch, bool json) {
   const std::vector<Design> designs =
-      arch.empty() ? builtin_gpus() : std::vector{load_design(arch)};
+      arch.empty() ? builtin_designs() : std::vector{load_design(arch)};
   const std::vector<Design> examples = arch.empty() ? example_designs() : std::vector<Design>{};
   if (json) {
     Json report{{"designs", Json::array()}, {"examples", Json::array()}};
@@ -138,7 +138,7 @@ int run_list(const std::string& arch, bool json) {
 }
 
 int print_names() {
-  for (const auto* designs : {&builtin_gpus(), &example_designs()}) {
+  for (const auto* designs : {&builtin_designs(), &example_designs()}) {
     for (const Design& design : *designs) {
       print_out(design.name + "\n");
       for (const std::string& alias : design.aliases) print_out(alias + "\n");

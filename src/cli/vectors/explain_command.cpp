@@ -35,9 +35,7 @@ std::vector<std::string> listed_archs(const std::vector<std::string>& given) {
         archs.emplace_back(trim(name));
         continue;
       }
-      for (const Design& design : builtin_gpus()) {
-        if (!design.is_cpu) archs.push_back(design.name);
-      }
+      for (const Design& design : builtin_gpus()) archs.push_back(design.name);
     }
   }
   if (archs.empty()) archs.emplace_back();

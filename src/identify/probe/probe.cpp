@@ -136,7 +136,10 @@ class Interrogation {
     if (random.one_in(2)) unit.exponent_floor.reset();
     if (random.one_in(3)) unit.n_fma = std::min(2 * unit.n_fma, kMostLanes);
     if (random.one_in(16)) unit.n_fma = random.between(1, kMostLanes);
-    return unit;
+    if (is_buildable(unit)) return unit;
+    unit.groups.reset();
+    unit.group_lanes.reset();
+    return is_buildable(unit) ? unit : design_;
   }
 
   bool passes_fresh(std::uint64_t count, bool keeps_all) {

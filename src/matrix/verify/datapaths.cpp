@@ -24,7 +24,6 @@ std::vector<SharedDatapath> datapaths_for(const std::vector<Design>& designs,
   std::vector<SharedDatapath> datapaths;
   std::string first_misfit;
   for (const Design& design : designs) {
-    if (design.is_cpu && designs.size() > 1) continue;
     const auto differs = [&](const std::string& asked, const Format& format) {
       return !asked.empty() && format_named(asked, design.formats) != format;
     };

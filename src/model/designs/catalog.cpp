@@ -38,9 +38,10 @@ const Design* find_design(const std::vector<Design>& designs, const std::string&
 }
 
 Design builtin_design(const std::string& arch) {
-  if (const Design* gpu = find_design(builtin_gpus(), lower_case(arch))) return *gpu;
+  if (const Design* found = find_design(builtin_designs(), lower_case(arch))) return *found;
   if (const Design* example = find_design(example_designs(), lower_case(arch))) return *example;
-  throw Error("unknown arch ", quoted_text(arch), "; give one of ", join(names_in(builtin_gpus())),
+  throw Error("unknown arch ", quoted_text(arch), "; give one of ",
+              join(names_in(builtin_designs())),
               ", another name that `mmalab list` shows, or a .toml file");
 }
 
@@ -71,9 +72,18 @@ Design load_with_bases(const std::string& arch, const std::filesystem::path& fol
 
 }  // namespace
 
-const std::vector<Design>& builtin_gpus() {
+const std::vector<Design>& builtin_designs() {
   static const std::vector<Design> designs = parse_embedded(gpu_files());
   return designs;
+}
+
+const std::vector<Design>& builtin_gpus() {
+  static const std::vector<Design> gpus = [] {
+    std::vector<Design> designs = builtin_designs();
+    std::erase_if(designs, [](const Design& design) { return design.is_cpu; });
+    return designs;
+  }();
+  return gpus;
 }
 
 const std::vector<Design>& example_designs() {
@@ -83,7 +93,7 @@ const std::vector<Design>& example_designs() {
 
 std::vector<NamedUnit> builtin_units() {
   std::vector<NamedUnit> units;
-  for (const Design& design : builtin_gpus()) {
+  for (const Design& design : builtin_designs()) {
     for (NamedUnit& unit : units_of(design)) units.push_back(std::move(unit));
   }
   return units;

@@ -8,10 +8,12 @@
 
 namespace mmalab {
 
+// The GPUs and the processors, and the GPUs alone.
+const std::vector<Design>& builtin_designs();
 const std::vector<Design>& builtin_gpus();
 const std::vector<Design>& example_designs();
 
-// Every unit of every built-in GPU. Many have the same knobs: compare `unit` to tell.
+// Every unit of every built-in design. Many have the same knobs: compare `unit` to tell.
 std::vector<NamedUnit> builtin_units();
 
 // Whether `arch` is a path rather than a name: it ends in .toml or has a slash.

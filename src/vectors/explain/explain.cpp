@@ -50,7 +50,8 @@ std::string distance_text(const Format& acc, Code d, Code other) {
   if (d == other) return "the same as d";
   const auto steps = ulp_distance(acc, d, other);
   if (!steps) return Real(acc, d) == Real(acc, other) ? "d is another NaN" : "differs from d";
-  return *steps == 0 ? "d is the other zero" : count_text(*steps, "ulp") + " from d";
+  return *steps == 0 ? "d is the other zero"
+                     : concat(*steps, *steps == 1 ? " ulp" : " ulps", " from d");
 }
 
 std::string error_text(const Format& acc, const Outcome& outcome) {

@@ -47,7 +47,9 @@ def test_eight_words_reach_the_accumulator_s_accuracy_on_every_unit_with_signed_
     for unit in units:
         d = mmalab.multiword(A, B, arch=unit, words=8, word_sum="separate")
         word_bits = min(f.bits - 1 if f.is_integer else f.precision for f in (unit.a, unit.b))
-        assert error_of(d) < 2.0 ** (3 - min(bits_kept_by(unit), 8 * word_bits)), unit
+        # Fixed point spends up to a bit on scaling by a power of two.
+        all_bits = 8 * word_bits - (1 if unit.a.is_integer else 0)
+        assert error_of(d) < 2.0 ** (3 - min(bits_kept_by(unit), all_bits)), unit
 
 
 def test_3xtf32_is_as_good_as_fp32():
