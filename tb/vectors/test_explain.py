@@ -146,11 +146,13 @@ def test_the_command_that_replay_prints_runs(run, explain, tmp_path, from_pipe):
     source = "-" if from_pipe else path
     report = run("replay", source, "--set", "seed=5", stdin=vectors, status=1).stdout
     found = re.findall(r"computed +(\w+).*\n +mmalab explain (.*)", report)
-    assert len(found) == 5
+    # Five rows, and then the example of each group, which is typed out if it has been shrunk.
+    assert len(found) > 5
+    assert all((".vec:" in words) != from_pipe for _, words in found[:5])
     for computed, words in found:
         text = explain(words).stdout
         assert row(text, "d")[0] == computed
-        assert ("MISMATCH" in text) != from_pipe
+        assert ("MISMATCH" in text) == (".vec:" in words)
 
 
 def test_a_capture_of_khattak_and_mikaitis(explain, shared):
