@@ -55,6 +55,12 @@ TEST(Selection, ADepthOfFourIsVoltasUnitOnAT4) {
   EXPECT_EQ(selected("t4", {.settings = {{"k", "8"}}}).unit.fraction_bits, 24);
 }
 
+TEST(Selection, ADepthChoosesAFormButNoOtherOperands) {
+  EXPECT_EQ(selected("rdna4", {"v_wmma_i32_16x16x16_iu4"}).unit.n_fma, 8);
+  EXPECT_EQ(selected("rdna4", {"v_wmma_i32_16x16x32_iu4"}).unit.n_fma, 16);
+  EXPECT_EQ(selected("rdna4", {.settings = {{"k", "16"}}}).label(), "rdna4 wmma fp16 -> fp32");
+}
+
 TEST(Selection, CudaCoresMustBeAskedFor) {
   EXPECT_THROW(selected("h100", {.a = "fp32", .b = "fp32"}), NoSuchUnit);
   EXPECT_THROW(selected("v100", {.a = "bf16", .b = "bf16"}), NoSuchUnit);
@@ -66,7 +72,7 @@ TEST(Selection, ASparseSpellingCountsStoredProducts) {
       selected("h100", {"mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"});
   EXPECT_TRUE(hopper.is_sparse);
   EXPECT_EQ(hopper.unit.k, 8);
-  EXPECT_EQ(hopper.evidence, Evidence::kLiterature);
+  EXPECT_EQ(hopper.evidence, Evidence::kNone);
   EXPECT_EQ(hopper.notes.size(), 1U);
   EXPECT_EQ(selected("rdna4", {"v_swmmac_f32_16x16x32_f16"}).label(),
             "rdna4 wmma sparse fp16 -> fp32");

@@ -86,3 +86,28 @@ def test_gemm_is_exact_where_the_design_loses_nothing(run, tmp_path, words):
         scales = ("--scale-b", "s.npy")
     run("gemm", "a.npy", "b.npy", *words.split(), *scales, "-o", "d.csv", cwd=tmp_path)
     assert np.array_equal(np.loadtxt(tmp_path / "d.csv", delimiter=","), a @ b)
+
+
+@pytest.mark.parametrize(("depth", "d"), [(16, "7ffffff7"), (32, "7fffffff")])
+def test_rdna4_clamps_int4_after_each_half_of_the_instruction(run, depth, d):
+    row = f"{'1 ' * 16}| {'1 ' * 8}{'f ' * 8}| 7fffffff |"
+    stimulus = f"@ arch=rdna4 a=int4 b=int4 acc=int32 k={depth} set.saturate=true\n{row}\n"
+    assert run("eval", stdin=stimulus).stdout.split()[-1] == d
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ("rdna3 --instr v_dot2_f32_bf16", "rdna3 dot2 bf16 -> fp32"),
+        ("b200 --in e2m1 --scale torch.float8_e4m3fn/16", "e2m1 x ue4m3/16"),
+        ("rdna4 --instr v_swmmac_f32_16x16x32_f16", "literature:"),
+    ],
+)
+def test_a_name_in_hand_finds_its_unit(run, words, shown):
+    assert shown in run("show", *words.split()).stdout
+
+
+def test_tininess_is_refused_where_nothing_is_flushed(run):
+    words = ("show", "rdna4", "--set", "total.tininess=before")
+    assert "total: tininess has no effect" in run(*words, status=2).stderr
+    run(*words, "--set", "flush_outputs=true")

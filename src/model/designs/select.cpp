@@ -32,6 +32,19 @@ void require_modelled(const Design& design, const std::string& instr) {
   }
 }
 
+// PyTorch stores NVFP4's scales as float8_e4m3fn, so that name stands for ue4m3 where it must.
+std::string scale_named(const Design& design, const std::string& text) {
+  const BlockScale scale = parse_scale(text, design.formats);
+  if (scale.format != format_named("e4m3")) return scale_text(scale);
+  const auto is_offered = [units = units_of(design)](const BlockScale& wanted) {
+    return std::ranges::any_of(units,
+                               [&](const NamedUnit& named) { return named.unit.scale == wanted; });
+  };
+  BlockScale without_sign = scale;
+  without_sign.format = format_named("ue4m3");
+  return scale_text(!is_offered(scale) && is_offered(without_sign) ? without_sign : scale);
+}
+
 // The query as lists of the names that it allows.
 Spelling demands_of(const Design& design, const UnitQuery& query) {
   Spelling demands;
@@ -46,8 +59,7 @@ Spelling demands_of(const Design& design, const UnitQuery& query) {
   demand_format(demands.b, query.b);
   demand_format(demands.acc, query.acc);
   if (!query.scale.empty()) {
-    narrow(demands.scales,
-           query.scale == "none" ? "none" : scale_text(parse_scale(query.scale, design.formats)),
+    narrow(demands.scales, query.scale == "none" ? "none" : scale_named(design, query.scale),
            query.instr);
   }
   return demands;
@@ -64,24 +76,26 @@ bool is_form_at_depth(const NamedUnit& named, const std::string& instr, std::opt
 std::vector<NamedUnit> fitting_units(const std::vector<NamedUnit>& units, const Spelling& demands,
                                      const Choices& scales, std::optional<int> k) {
   const Choices any_instr{""};
-  std::vector<NamedUnit> fitting;
   for (const std::string& instr : demands.instrs.empty() ? any_instr : demands.instrs) {
-    for (const bool wants_form : {true, false}) {
-      for (const NamedUnit& named : units) {
-        const Unit& unit = named.unit;
-        const bool has_instr = wants_form      ? is_form_at_depth(named, instr, k)
-                               : instr.empty() ? !named.on_request
-                                               : named.instr == instr;
-        if (has_instr && allows(demands.a, unit.a.name) && allows(demands.b, unit.b.name) &&
-            allows(demands.acc, unit.acc.name) &&
-            allows(scales, unit.scale ? scale_text(*unit.scale) : "none")) {
-          fitting.push_back(named);
-        }
+    std::vector<NamedUnit> plain;
+    std::vector<NamedUnit> forms;
+    for (const NamedUnit& named : units) {
+      const Unit& unit = named.unit;
+      if (!allows(demands.a, unit.a.name) || !allows(demands.b, unit.b.name) ||
+          !allows(demands.acc, unit.acc.name) ||
+          !allows(scales, unit.scale ? scale_text(*unit.scale) : "none")) {
+        continue;
       }
-      if (!fitting.empty()) return fitting;
+      if (is_form_at_depth(named, instr, k)) forms.push_back(named);
+      if (instr.empty() ? !named.on_request : named.instr == instr) plain.push_back(named);
     }
+    // A depth chooses a form, but never other operands.
+    if (!forms.empty() && (plain.empty() || plain.front().unit.a == forms.front().unit.a)) {
+      return forms;
+    }
+    if (!plain.empty()) return plain;
   }
-  return fitting;
+  return {};
 }
 
 std::optional<int> depth_asked(const UnitQuery& query, const Spelling& demands) {
@@ -99,7 +113,7 @@ NamedUnit sparse_form_of(NamedUnit named, const Design& design) {
   named.is_sparse = true;
   if (!is_known) return named;
   named.evidence = std::max(named.evidence, form->evidence);
-  if (form->evidence == Evidence::kLiterature) {
+  if (form->evidence == Evidence::kNone) {
     named.unconfirmed.emplace_back("that the sparse form is the dense unit on the stored products");
     named.notes.push_back(concat(named.label(), ": it is unconfirmed ", named.unconfirmed.back()));
   }

@@ -160,7 +160,20 @@ Spelling parse_amd(const char* instr, bool is_sparse, std::string text) {
   return spelling;
 }
 
+// What follows "v_dot2_": D_A
+Spelling parse_dot2(std::string_view text) {
+  const auto types = split(text, '_');
+  if (types.size() != 2) throw Error("it needs the types of D and of A, as in v_dot2_f32_f16");
+  Spelling spelling{.instrs = {"dot2"}, .scales = {"none"}};
+  spelling.acc = amd_formats(types[0]);
+  spelling.a = spelling.b = amd_formats(types[1]);
+  return spelling;
+}
+
 std::optional<Spelling> parse_any_vendor(const std::string& lower) {
+  if (constexpr std::string_view kDot2 = "v_dot2_"; lower.starts_with(kDot2)) {
+    return parse_dot2(lower.substr(kDot2.size()));
+  }
   if (lower.starts_with("wmma.")) {
     throw Error(
         "the compiler turns wmma into mma instructions of a depth that it chooses; give "

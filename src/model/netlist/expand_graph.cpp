@@ -322,7 +322,8 @@ Netlist expand_graph(const Unit& unit) {
     }
   }
   refuse_block(*running, "the running sum would be wider after every block; round it, or give ",
-               "its sum integer_bits, and fraction_bits or fixed_point");
+               "its sum integer_bits, and fraction_bits or fixed_point, and an exponent_floor ",
+               "if it has a negative offset");
 }
 
 }  // namespace mmalab

@@ -193,6 +193,10 @@ Rounder BlockExpansion::rounder() const {
                 .flush = truth("flush", unit_.flush_outputs),
                 .signed_zero = truth("signed_zero", unit_.signed_zero),
                 .tininess = choice("tininess", kTininessNames, unit_.tininess)};
+  if (block_.find("tininess") != nullptr && block_.find("flush") == nullptr && !block.flush &&
+      block.tininess != Tininess::kOnGrid) {
+    throw Error("tininess has no effect without flush = true");
+  }
   if (is_stochastic(block.mode)) block.random_bits = unit_.random_bits;
   // The largest exponent follows from the input.
   if (truth("unbounded")) block.grid = unbounded_grid({}, keep, format.min_exponent());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/netlist/changes.h"
 #include "model/netlist/graph_parameters.h"
 #include "model/netlist/graph_wiring.h"
 
@@ -68,7 +69,7 @@ bool is_overridden(const Unit& unit, const std::string& knob) {
   if (knob == "flush_inputs") other.flush_inputs = !unit.flush_inputs;
   if (knob == "flush_outputs") other.flush_outputs = !unit.flush_outputs;
   if (knob == "signed_zero") other.signed_zero = !unit.signed_zero;
-  return other != unit && expand(other) == expand(unit);
+  return other != unit && is_buildable(other) && expand(other) == expand(unit);
 }
 
 void apply_setting(Unit& unit, const Knob& knob, const std::string& value,

@@ -19,6 +19,9 @@ int evaluate_index(std::string_view text, const IndexLetters& letters) {
     const std::optional<std::int64_t> value = word == "n"   ? letters.n
                                               : word == "i" ? letters.i.value_or(0)
                                                             : parse_integer(word);
+    if (!value && trim(text).starts_with('-')) {
+      throw Error(quoted_text(trim(text)), " is not an index: lanes count up from 0, never back");
+    }
     if (!value) {
       throw Error(quoted_text(trim(text)), " is not an index: use integers, N and i, with + - * /");
     }
