@@ -47,9 +47,11 @@ VcdRecorder::~VcdRecorder() {
 }
 
 void VcdRecorder::record(int duration_ns) {
-  do {
+  // With nothing to run, sc_start would warn on standard output.
+  while (sc_core::sc_get_status() == sc_core::SC_ELABORATION ||
+         sc_core::sc_pending_activity_at_current_time()) {
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
-  } while (sc_core::sc_pending_activity_at_current_time());
+  }
   for (std::size_t i = 0; i < signals_.size(); ++i) {
     const Wide value = signals_[i].read();
     reals_[i] = std::bit_cast<double>(low_word(value));

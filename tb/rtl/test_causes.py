@@ -1,5 +1,6 @@
 """From a mismatch to its cause, and `--rtl` on the other commands."""
 
+import json
 import re
 import shlex
 
@@ -58,7 +59,8 @@ def test_one_knob_explains_the_examples_bug(run, hard_vectors, with_bug):
 
 def test_waves_show_each_clock_cycle_inside_the_module(run, pipeline, tmp_path):
     row = "@ arch=v100 a=fp16 b=fp16 acc=fp32\n4000 | 4200 | 0 | 0\n"
-    run("replay", "-", *pipeline, "--waves", tmp_path, stdin=row, status=1)
+    printed = run("replay", "-", *pipeline, "--waves", tmp_path, "--json", stdin=row, status=1)
+    assert len(json.loads(printed.stdout)["waves"]) == 1  # and no word from the SystemC kernel
     (vcd,) = tmp_path.glob("*.vcd")
     header, changes = vcd.read_text().split("$enddefinitions")
     inside = header.split("$scope module v100_pipelined")[1]
