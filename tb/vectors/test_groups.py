@@ -13,6 +13,7 @@ ROWS = {
     "subnormals": "0001 | 3c00 | 0 | 0",
     "one place in the last digit": "3c00 | 3c00 | 3f800000 | 40000001",
     "a single product": "4000 | 4200 | 0 | 40a00000",
+    "a lost carry": "3c00 3c00 | 3c00 3c00 | 3f800000 | 40e00000",
     "cancellation": "3c01 | 3c00 | bf800000 | 3b000000",
     "other": "3c00 | 3c00 | 3f800000 | 40400000",
 }
@@ -46,6 +47,19 @@ def test_a_changed_unit_is_shrunk_against_the_headers_own(run, h100):
     assert result["groups"][0]["symptom"] == "subnormals"
     assert all(group["shrunk_against"].startswith("h100") for group in result["groups"])
     assert len(result["groups"][0]["vector"].split("|")[0].split()) == 1
+
+
+@pytest.mark.parametrize("setting", ["carry_bits=1", "keep=13", "extra_bits=5"])
+def test_a_knob_far_from_its_value_is_named(run, h100, setting):
+    changed = run("eval", "--set", setting, "--engine", "ref", stdin=h100).stdout
+    result = replay(run, "-", "--arch", "h100", "--engine", "ref", stdin=changed)
+    assert setting in result["explaining_knobs"]
+    assert len(result["explaining_knobs"]) <= 2  # extra_bits has another spelling
+
+
+def test_a_sum_that_wraps_is_a_lost_carry(run, h100):
+    result = replay(run, "-", "--set", "carry_bits=1", "--shrink", "--engine", "ref", stdin=h100)
+    assert result["groups"][0]["symptom"] == "a lost carry"
 
 
 def test_two_changed_knobs_give_no_hint(run, h100):

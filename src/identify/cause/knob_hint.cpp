@@ -1,8 +1,34 @@
 #include "identify/cause/knob_hint.h"
 
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
 #include "model/engine/ref.h"
+#include "support/text.h"
 
 namespace mmalab {
+namespace {
+
+// Every width or count that a knob can take, the nearest to the unit's own first. A word such as
+// `full` counts as the largest.
+std::vector<Setting> numeric_settings(const Unit& unit) {
+  constexpr int kLargest = 64;
+  std::vector<Setting> settings;
+  for (const Knob& knob : all_knobs()) {
+    const auto& range = knob.values.numbers;
+    // A range that reaches far below zero is one of exponents.
+    if (!knob.applies_to(unit.wiring) || !range || range->first < -kLargest) continue;
+    std::vector<int> values;
+    for (int i = range->first; i <= std::min(range->second, kLargest); ++i) values.push_back(i);
+    const auto own = parse_integer(knob.get(unit)).value_or(kLargest);
+    std::ranges::stable_sort(values, {}, [&](int value) { return std::abs(value - own); });
+    for (const int value : values) settings.push_back({knob.name, concat(value)});
+  }
+  return settings;
+}
+
+}  // namespace
 
 void KnobHint::start_set(const Unit& unit) {
   unit_ = unit;
@@ -30,15 +56,21 @@ void KnobHint::see(const Dot& dot, const Expected& other, bool is_mismatch) {
 
 // Those of an earlier set go on, on this set's unit.
 void KnobHint::make_candidates() {
-  const std::vector<Setting> earlier = settings();
-  candidates_.clear();
-  for (const KnobChange& change : neighbours_of(unit_)) {
-    const auto is_this = [&](const Setting& setting) {
-      return setting.knob == change.setting.knob && setting.value == change.setting.value;
-    };
-    if (has_any_mismatch_ && std::ranges::none_of(earlier, is_this)) continue;
-    if (row_formats(change.unit) != row_formats(unit_)) continue;
-    candidates_.push_back({change.setting, make_ref_engine(change.unit)});
+  std::vector<Candidate> earlier = std::exchange(candidates_, {});
+  if (!has_any_mismatch_) {
+    for (const KnobChange& change : neighbours_of(unit_)) earlier.push_back({change.setting});
+    for (const Setting& far : numeric_settings(unit_)) earlier.push_back({far, nullptr, true});
+  }
+  for (Candidate& candidate : earlier) {
+    try {
+      const Unit changed = with_settings(unit_, {&candidate.setting, 1});
+      if (changed == unit_ || row_formats(changed) != row_formats(unit_)) continue;
+      require_effect(changed, {&candidate.setting, 1});
+      candidate.engine = make_ref_engine(changed);
+      candidates_.push_back(std::move(candidate));
+    } catch (const Error&) {
+      continue;  // it does not apply to this unit
+    }
   }
   has_any_mismatch_ = set_has_mismatch_ = true;
 }
@@ -49,10 +81,14 @@ void KnobHint::test(const Dot& dot, const Expected& other) {
   });
 }
 
+// The neighbours that are left or, failing those, each knob's nearest number.
 std::vector<Setting> KnobHint::settings() const {
+  const bool all_are_far = std::ranges::all_of(candidates_, &Candidate::is_far);
   std::vector<Setting> found;
-  found.reserve(candidates_.size());
-  for (const Candidate& candidate : candidates_) found.push_back(candidate.setting);
+  for (const Candidate& candidate : candidates_) {
+    const bool is_new_knob = found.empty() || found.back().knob != candidate.setting.knob;
+    if (!candidate.is_far || (all_are_far && is_new_knob)) found.push_back(candidate.setting);
+  }
   return found;
 }
 

@@ -22,6 +22,7 @@ class KnobHint {
   struct Candidate {
     Setting setting;
     std::unique_ptr<Engine> engine;
+    bool is_far = false;  // from numeric_settings(), and not a neighbour
   };
 
   void make_candidates();

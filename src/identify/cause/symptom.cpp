@@ -96,6 +96,8 @@ Symptom symptom_of(const Unit& unit, const Dot& dot, const Expected& expected, C
   }
   if (terms.non_zero == 1 && decode(unit.c_format(), dot.c).is_zero())
     return Symptom::kSingleProduct;
+  if (difference > terms.largest && std::abs(to_double(format, expected.code)) > 2 * terms.largest)
+    return Symptom::kLostCarry;
   if (terms.non_zero > 1 &&
       either([&](Code d) { return std::abs(to_double(format, d)) < terms.largest / 2; })) {
     return Symptom::kCancellation;
