@@ -42,6 +42,7 @@ def test_the_old_systemc_classes_have_lost_their_faults(built, tmp_path):
     printed = call(built / "old_datapath", cwd=tmp_path)
     assert "d = 3f000000\nexponent = -1\n" in printed
     assert "still heard" in printed
+    assert "b: no lanes to trace" in printed and "a: no lanes" not in printed
     assert "the port of b takes 4 lanes, but its signal has 3" in printed
     assert re.search(r"lane3 .*\nb100000000000000 ", (tmp_path / "bus.vcd").read_text(), re.S)
     assert re.search(r"doubled .*\nr128 ", (tmp_path / "companion.vcd").read_text(), re.S)

@@ -53,6 +53,7 @@ int sc_main(int /*argc*/, char* /*argv*/[]) {
   datapath->d_o(d);
   sc_core::sc_trace_file* file = sc_core::sc_create_vcd_trace_file("bus");
   sc_trace(file, a, "a");
+  sc_trace(file, b, "b");
   sc_core::sc_start(1, sc_core::SC_NS);
 
   a.write({{0, 0, 0, 0x4000}});

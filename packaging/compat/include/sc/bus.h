@@ -64,6 +64,10 @@ struct Bus {
   // NAME.lane0 and so on, for the lanes that the bus has now.
   friend void sc_trace(sc_core::sc_trace_file* file, const Bus& bus, const std::string& name) {
     if constexpr (requires { trace_lane(file, bus.lanes.front(), name); }) {
+      if (bus.lanes.empty()) {
+        SC_REPORT_WARNING(kReportType,
+                          (name + ": no lanes to trace; start the signal with idle_bus()").c_str());
+      }
       int index = 0;
       for (const Lane& lane : bus.traced.follow(bus.lanes)) {
         trace_lane(file, lane, name + ".lane" + std::to_string(index++));
