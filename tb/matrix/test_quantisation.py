@@ -248,6 +248,24 @@ def test_a_layer_is_found_by_its_name(run, tmp_path, layout):
     assert mmalab.verify(x, mmalab.Layer(f"{tmp_path}:{name}"), claimed=expected, arch="b200")
 
 
+@pytest.mark.parametrize("other", ["pre_quant_scale", "scale_weight", "SCB", "weight.absmax"])
+def test_no_scale_of_a_layer_goes_unused(tmp_path, other):
+    write_checkpoint(tmp_path, {"l.weight": normal(2, 2).astype(E4M3), f"l.{other}": normal(2)})
+    with pytest.raises(mmalab.Error, match=f"it also has l.{other}"):
+        mmalab.Layer(f"{tmp_path}:l")
+
+
+def test_a_layer_of_deepseeks_own_converter(tmp_path):
+    ones = np.ones((2, 128), "f4")
+    factors = {"l.scale": np.full((1, 1), 0.25, "f4"), "l.k_scale": normal(1)}
+    write_checkpoint(tmp_path, {"l.weight": ones.astype(E4M3)} | factors)
+    layer = mmalab.Layer(f"{tmp_path}:l")
+    assert (mmalab.gemm(448 * ones, layer, arch="h100") == 448 * 128 / 4).all()
+    for options in {"reciprocal_b": True}, {"quantise_b_by": 2.0}, {"quantise": "none,nvfp4"}:
+        with pytest.raises(mmalab.Error, match="brings B's scales and factors itself"):
+            mmalab.gemm(ones, layer, arch="h100", **options)
+
+
 def test_a_layer_of_another_scheme_is_refused(tmp_path):
     write_checkpoint(tmp_path, {"l.weight": normal(2, 2).astype(E4M3), "l.weight_scale": normal(2)})
     with pytest.raises(mmalab.Error, match=r"it also has l\.weight_scale"):

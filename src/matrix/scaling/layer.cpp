@@ -33,12 +33,18 @@ constexpr auto kCheckpointLayouts = std::to_array<CheckpointLayout>({
      "ue8m0/32", "e2m1", "mx-even"},
     {"DeepSeek-V3 fp8", ".weight", nullptr, ".weight_scale_inv", nullptr, false, "", "e4m3",
      "fp8-deepseek-1x128"},
+    {"DeepSeek-V3 fp8", ".weight", nullptr, ".scale", nullptr, false, "", "e4m3",
+     "fp8-deepseek-1x128"},
     {"gpt-oss MXFP4", ".blocks", ".scales", nullptr, nullptr, false, "ue8m0/32", "e4m3",
      "mx-floor"},
     {"gpt-oss MXFP4", "_blocks", "_scales", nullptr, nullptr, false, "ue8m0/32", "e4m3",
      "mx-floor"},
     {"plain", ".weight", nullptr, nullptr, nullptr, false, "", "", ""},
 });
+
+// The bias gets a note, and the others are of attention's cache.
+constexpr std::array kTensorsBesideTheProduct{".bias",    ".q_scale", ".k_scale",
+                                              ".v_scale", ".k_bias",  ".v_bias"};
 
 class LayerReader {
  public:
@@ -103,11 +109,14 @@ class LayerReader {
                   " is in no layout that mmalab knows: ", why, "; name its tensors one by one");
     };
     for (const std::string& name : names_) {
-      if (!name.starts_with(name_ + ".weight_")) continue;
+      if (!name.starts_with(name_ + ".")) continue;
       const auto is_used = [&](const char* suffix) {
         return suffix != nullptr && name == name_ + suffix;
       };
-      if (std::ranges::none_of(std::array{layout.weight, layout.scales, layout.factor}, is_used)) {
+      if (std::ranges::none_of(
+              std::array{layout.weight, layout.scales, layout.factor, layout.input_factor},
+              is_used) &&
+          std::ranges::none_of(kTensorsBesideTheProduct, is_used)) {
         refuse("it also has " + name);
       }
     }
@@ -137,8 +146,10 @@ std::optional<Layer> read_layer(const std::string& path) {
 }
 
 Operands with_layer(Operands operands, const Layer& layer) {
-  if (((layer.scales || layer.factor) && (operands.scale_b || operands.factor_b)) ||
-      operands.scaling_b.swizzled) {
+  const Scaling& asked = operands.scaling_b;
+  const bool is_rescaled = operands.scale_b || operands.factor_b || asked.by || asked.reciprocal ||
+                           (!asked.recipe.empty() && asked.recipe != "none");
+  if (((layer.scales || layer.factor) && is_rescaled) || asked.swizzled) {
     throw Error("a ", layer.layout, " layer brings B's scales and factors itself");
   }
   operands.b = layer.weight;
