@@ -235,6 +235,55 @@ def test_a_damaged_printout_is_refused(audit, text, cause):
     assert cause in audit.run("verify", *audit.files, "--claimed", "D.txt", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Out[3]: \ntensor([[3., 4.]])",
+        "torch.Size([1, 2])\ntensor([[3., 4.]])",
+        "tensor([[3., 4.]]) torch.Size([1, 2])",
+        "[12:00:01] [INFO] d[0] = [3. 4.]",
+        "```\n[[3. 4.]]\n```",
+        "# as in [[1, 2]]\nrange [0, 9]\n3,4",
+    ],
+)
+def test_text_around_a_printout_is_skipped(audit, text):
+    (audit.folder / "A.txt").write_text(text)
+    np.save(audit.folder / "B.npy", np.array([[1], [10]], "f2"))
+    assert float(audit.run("gemm", "A.txt", "B.npy", "--arch", "h100", "-o", "-").stdout) == 43
+
+
+@pytest.mark.parametrize(
+    "text", ["tensor({}, device='cuda:0')", "array({}, dtype=float32)", "np.float32({})"]
+)
+def test_a_dot_product_prints_without_brackets(audit, text):
+    np.save(audit.folder / "x.npy", np.array([0.5, 3], "f2"))
+    audit.files = ["x.npy", "x.npy"]
+    for value, status in ("9.2500", 0), ("9.2501", 1):
+        (audit.folder / "D.txt").write_text(text.format(value))
+        audit.text("--arch", "h100", claimed="D.txt", status=status)
+
+
+def test_a_narrow_result_does_not_match_digits_that_it_lacks(audit):
+    d = audit.make("--arch", "h100", shape=(4, 16, 4))
+    (audit.folder / "D.txt").write_text(str(d))
+    audit.text("--arch", "h100", "--out", "bf16", claimed="D.txt", status=1)
+    found = json.loads(audit.text("--arch", "h100", "--search", "--json", claimed="D.txt"))
+    assert {match["format"] for match in found["matches"]} == {"fp32"}
+
+
+def test_a_narrow_result_is_found_when_printed_as_float32(audit):
+    d = audit.make("--arch", "h100", "--out", "fp16", shape=(12, 32, 10))
+    (audit.folder / "D.txt").write_text(repr(d.astype("f4")))
+    assert "out=fp16" in audit.text("--arch", "h100", "--search", claimed="D.txt")
+
+
+@pytest.mark.parametrize(("parts", "options"), [(19, []), (67, ["--kernel", "cublas"])])
+def test_a_deep_k_may_be_split_in_any_count(audit, parts, options):
+    unit = "--arch", "h100", "--instr", "wgmma", "--acc", "fp32"
+    audit.make(*unit, "--kernel", "cublas", "--split-k", str(parts), shape=(4, 320 * parts, 4))
+    assert f"split_k={parts}," in audit.text(*unit, "--search", *options)
+
+
 def test_an_operand_may_not_leave_elements_out(audit):
     (audit.folder / "A.txt").write_text("[1., 2., ..., 3., 4.]")
     result = audit.run("gemm", "A.txt", "A.txt", "--arch", "h100", "-o", "-", status=2)

@@ -1,6 +1,7 @@
 #include "matrix/files/printout.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "matrix/files/text_number.h"
 #include "support/float_environment.h"
@@ -9,16 +10,64 @@ namespace mmalab {
 namespace {
 
 constexpr std::string_view kPrintoutBlanks = " \t\r\n";
+constexpr std::size_t kNowhere = std::string_view::npos;
+
+bool ends_with_call(std::string_view before) {
+  const std::string text =
+      lower_case(before.substr(0, before.find_last_not_of(kPrintoutBlanks) + 1));
+  return std::ranges::any_of(std::array{"tensor(", "array(", "float16(", "float32(", "float64("},
+                             [&](const char* call) { return text.ends_with(call); });
+}
+
+bool starts_with_number(std::string_view text) {
+  return parse_cell(text.substr(0, text.find_first_of(" \t\r\n,])\xc2"))).has_value();
+}
+
+// The first bracket that opens an array, unlike those of Out[3], [INFO] and torch.Size([2, 3]).
+std::size_t array_start(std::string_view text) {
+  for (std::size_t at = text.find('['), inner = 0; at != kNowhere; at = text.find('[', inner)) {
+    inner = text.find_first_not_of("[ \t\r\n\u00a0", at);
+    if (text.substr(at).starts_with("[[")) return at;
+    const bool is_index = at > 0 && std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0;
+    if (inner != kNowhere && !is_index && !text.substr(0, at).ends_with("Size(") &&
+        starts_with_number(text.substr(inner))) {
+      return at;
+    }
+  }
+  return kNowhere;
+}
+
+// The number in a lone line such as "tensor(8.1459, device='cuda:0')", which a dot product gives.
+std::size_t scalar_start(std::string_view text) {
+  const std::size_t open = text.find('(');
+  const bool is_scalar = open != kNowhere && text.find('[') == kNowhere &&
+                         text.find_last_not_of(kPrintoutBlanks) < text.find('\n', open) &&
+                         ends_with_call(text.substr(0, open + 1)) &&
+                         starts_with_number(text.substr(open + 1)) &&
+                         text.find(')') == text.rfind(')');
+  return is_scalar ? open + 1 : kNowhere;
+}
+
+// A damaged array is still read from its first bracket, so that its fault is named.
+std::size_t printout_start(std::string_view text) {
+  const std::size_t start = std::min(array_start(text), scalar_start(text));
+  return start == kNowhere ? text.find('[') : start;
+}
 
 class PrintoutParser {
  public:
   explicit PrintoutParser(std::string_view text) : text_(text), rest_(text) {}
 
   Array parse(const std::string& name) {
-    if (text_.find('[') == std::string_view::npos) throw Error(name, ": a printout needs brackets");
-    rest_.remove_prefix(text_.find('['));
+    const std::size_t start = printout_start(text_);
+    if (start == kNowhere) throw Error(name, ": a printout needs brackets");
+    rest_.remove_prefix(start);
     try {
-      read_list(0);
+      if (rest_.starts_with('[')) {
+        read_list(0);
+      } else {
+        read_number(rest_.substr(0, rest_.find_first_of(" ,)")));
+      }
       read_ending();
     } catch (const Error& error) {
       const std::string_view before = text_.substr(0, text_.size() - rest_.size());
@@ -86,8 +135,9 @@ class PrintoutParser {
   }
 
   void read_ending() {
-    if (rest_.find_first_of("[]") != std::string_view::npos) {
-      rest_.remove_prefix(rest_.find_first_of("[]"));
+    const std::size_t stray = rest_.find(']') < rest_.find('[') ? rest_.find(']') : kNowhere;
+    if (const std::size_t more = std::min(stray, array_start(rest_)); more != kNowhere) {
+      rest_.remove_prefix(more);
       throw Error("more brackets follow the array; keep one array in a file");
     }
     static constexpr std::array<Named<std::string_view>, 6> kTypes{{{"bfloat16", "bf16"},
@@ -97,7 +147,7 @@ class PrintoutParser {
                                                                     {"float8_e4m3fn", "e4m3"},
                                                                     {"float8_e5m2", "e5m2"}}};
     const std::size_t mark = rest_.find("dtype=");
-    if (mark == std::string_view::npos) return;
+    if (mark == kNowhere) return;
     std::string_view type = rest_.substr(mark + std::string_view("dtype=").size());
     type = type.substr(0, type.find_first_of(",) \r\n"));
     type = type.substr(type.rfind('.') + 1);
@@ -120,19 +170,24 @@ Array parse_printout(std::string_view text, const std::string& name) {
 }
 
 std::optional<Array> read_printout(const InputFile& file) {
-  if (file.bytes_at(0, 1024).find('[') == std::string::npos) return std::nullopt;
-  std::string text;
-  file.for_each_line([&](std::string_view line, std::uint64_t) { text.append(line) += '\n'; });
-  std::string_view before = std::string_view(text).substr(0, text.find('['));
-  before = before.substr(0, before.find_last_not_of(kPrintoutBlanks) + 1);
-  const std::size_t last = text.find_last_not_of(kPrintoutBlanks);
-  const bool is_call =
-      lower_case(before).ends_with("tensor(") || lower_case(before).ends_with("array(");
-  if (!is_call && (last == std::string::npos || text[last] != ']')) return std::nullopt;
-  // A table that ends with a comment such as "# in [m]".
-  const std::string_view last_line =
-      trim(std::string_view(text).substr(text.rfind('\n', last) + 1));
-  if (!is_call && last_line.find_first_of("#%/") == 0) return std::nullopt;
+  constexpr std::size_t kLongestPreamble = 1024;
+  const char* marks = file.size() < kLongestPreamble ? "[(" : "[";
+  if (file.bytes_at(0, kLongestPreamble).find_first_of(marks) == kNowhere) return std::nullopt;
+  std::string lines;
+  file.for_each_line([&](std::string_view line, std::uint64_t) { lines.append(line) += '\n'; });
+  const std::string_view text = lines;
+  const std::size_t start = printout_start(text);
+  if (start == kNowhere) return std::nullopt;
+  const auto line_up_to = [&](std::size_t end) {
+    const std::string_view before = text.substr(0, end);
+    return trim(before.substr(before.rfind('\n') + 1));
+  };
+  // A table may have brackets in its title, or end with a comment such as "# in [m]".
+  const std::string_view last_line = line_up_to(text.find_last_not_of(kPrintoutBlanks) + 1);
+  const bool ends_as_array = last_line.ends_with(']') && last_line.find_first_of("#%/") != 0;
+  const bool starts_as_matrix = line_up_to(start).empty() && text.substr(start).starts_with("[[");
+  if (!ends_with_call(text.substr(0, start)) && !ends_as_array && !starts_as_matrix)
+    return std::nullopt;
   return parse_printout(text, file.name());
 }
 

@@ -1,33 +1,13 @@
 #include "matrix/verify/claim.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <charconv>
-#include <limits>
+#include <cmath>
 
 #include "model/blocks/value.h"
 
 namespace mmalab {
-namespace {
-
-// NumPy prints the fewest digits that tell a value from its neighbours in its own type.
-bool is_shortest_for(const Format& format, double value, double shown) {
-  const Format fp64 = format_named("fp64");
-  for (int digits = 1; digits <= std::numeric_limits<double>::max_digits10; ++digits) {
-    std::array<char, 32> text{};
-    const char* end =
-        std::to_chars(text.begin(), text.end(), value, std::chars_format::scientific, digits - 1)
-            .ptr;
-    double printed = 0;
-    std::from_chars(text.data(), end, printed);
-    if (to_double(format, convert(std::bit_cast<Code>(printed), fp64, format)) == value) {
-      return printed == shown;
-    }
-  }
-  return false;
-}
-
-}  // namespace
 
 Claim::Claim(const Array& values, const Shape& d_shape) : values_(values) {
   Shape lengths = d_shape;
@@ -98,6 +78,17 @@ std::vector<std::size_t> sample_within(const std::optional<std::vector<std::size
   return part;
 }
 
+bool agrees_in_own_digits(double value, double shown) {
+  if (value == shown || !std::isfinite(shown) || shown == 0) return value == shown;
+  std::array<char, 32> text{};
+  const char* end =
+      std::to_chars(text.begin(), text.end(), shown, std::chars_format::scientific).ptr;
+  Printing own;
+  own.see({text.data(), end});
+  // Beside a power of two, the shortest digits need not be the nearest.
+  return std::abs(value - shown) < std::pow(10.0, -own.decimals.value_or(0));
+}
+
 bool could_be_in(const Format& format, const Array& claimed) {
   if (!claimed.format) return claimed.from_text || claimed.item_bytes >= code_bytes(format);
   if (!claimed.printing || format.is_integer()) return holds_exactly(format, claimed);
@@ -107,7 +98,7 @@ bool could_be_in(const Format& format, const Array& claimed) {
     const double shown = to_double(text, code);
     const double nearest = to_double(format, convert(code, text, format));
     if (nearest != shown && decode(text, code).kind != Kind::kNan &&
-        !claimed.printing->could_show(nearest, shown) && !is_shortest_for(format, nearest, shown)) {
+        !claimed.printing->could_show(nearest, shown) && !agrees_in_own_digits(nearest, shown)) {
       return false;
     }
   }

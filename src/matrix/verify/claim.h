@@ -34,6 +34,10 @@ class Claim {
 std::vector<std::size_t> sample_within(const std::optional<std::vector<std::size_t>>& scope,
                                        std::size_t total, std::size_t count, std::uint64_t seed);
 
+// Whether `shown` is `value` written to as many digits as `shown` itself needs. NumPy prints the
+// fewest that tell a value from its neighbours, so their count varies within one array.
+bool agrees_in_own_digits(double value, double shown);
+
 // Whether the format has a value for each of the claim's, or for text one that could print so.
 bool could_be_in(const Format& format, const Array& claimed);
 

@@ -38,6 +38,11 @@ constexpr std::array<SplitCount, 17> kSplitCounts{{{2, 1},
                                                    {32, 3}}};
 constexpr std::size_t kUsualSplits = 7;
 constexpr std::size_t kLastUnbrokenSplit = 6;
+// cuBLASLt may choose any count for a deep K, and there are too many to try with every kernel.
+constexpr std::size_t kMostSplitsBlind = 64;
+constexpr std::size_t kMostSplitsNamed = 256;
+constexpr std::size_t kShortestRareSplit = 64;
+constexpr int kRareSplitRarity = 4;
 
 // Each run of products counts with its place in a block, so blocks of zeros do not count.
 std::uint64_t chain_effect(const GemmPlan& plan, DepthRange range) {
@@ -185,7 +190,7 @@ class Guesser {
       orders.push_back({{.promote = promote}, {}, promote == 128 && unit.a.bits() == 8 ? 0 : 1});
     }
     for (const std::optional<std::size_t> tile : {std::optional<std::size_t>(), {32}, {64}}) {
-      add_splits({{.split_align = tile}}, kUsualSplits, orders);
+      add_splits({{.split_align = tile}}, std::span(kSplitCounts).first(kUsualSplits), orders);
     }
     for (const Kernel& kernel : builtin_kernels()) {
       if (!with_kernels || !suits(kernel)) continue;
@@ -210,19 +215,31 @@ class Guesser {
       // Without an epilogue, serial split-K is reduce with D's format.
       const bool has_epilogue = problem_.c || problem_.bias || given_.alpha != 1;
       if (is_serial ? has_epilogue || named_ : choice.kernel->splits) {
-        add_splits(whole, kSplitCounts.size(), orders);
+        add_splits(whole, split_counts_for(whole), orders);
       }
     }
     return orders;
   }
 
-  void add_splits(const Guess& whole, std::size_t how_many, std::vector<Guess>& orders) const {
+  std::vector<SplitCount> split_counts_for(const Guess& whole) const {
+    std::vector<SplitCount> counts(kSplitCounts.begin(), kSplitCounts.end());
+    const bool is_likeliest = whole.rarity == 0 && whole.schedule.steps.empty();
+    const std::size_t most = named_ ? kMostSplitsNamed : is_likeliest ? kMostSplitsBlind : 0;
+    for (std::size_t parts = 2; parts <= std::min(most, problem_.a.cols() / kShortestRareSplit);
+         ++parts) {
+      if (std::ranges::count(kSplitCounts, parts, &SplitCount::parts) == 0)
+        counts.push_back({parts, kRareSplitRarity});
+    }
+    return counts;
+  }
+
+  void add_splits(const Guess& whole, std::span<const SplitCount> counts,
+                  std::vector<Guess>& orders) const {
     const std::size_t given = given_.split_k;
     const bool is_narrow = out_ && !holds_values_of(*out_, problem_.unit.acc) &&
                            whole.schedule.split_order != SplitOrder::kSerial;
     const SplitCount only{given, 0};
-    for (const auto& [parts, rarity] :
-         given > 1 ? std::span(&only, 1) : std::span(kSplitCounts).first(how_many)) {
+    for (const auto& [parts, rarity] : given > 1 ? std::span(&only, 1) : counts) {
       if (given == 1 && problem_.a.cols() < kShortestSplit * parts) continue;
       const auto add = [&, count = parts, usual = rarity](bool partial, bool reduce) {
         Guess& order = orders.emplace_back(whole);

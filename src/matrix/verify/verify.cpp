@@ -75,8 +75,10 @@ class Judge {
     caster_.counts = {};
     nearest = caster_.cast(term, verdict.claimed_format.frac_bits);
     const CastCounts& counts = caster_.counts;
-    const bool may_round = is_text_ && !verdict.format.is_integer();
-    return nearest == expected && counts.changed() == (may_round ? counts.rounded : 0);
+    if (nearest != expected || counts.changed() == 0) return nearest == expected;
+    return is_text_ && !verdict.format.is_integer() && counts.changed() == counts.rounded &&
+           agrees_in_own_digits(to_double(verdict.format, expected),
+                                to_double(verdict.claimed_format, claimed));
   }
 
   bool is_text_;
