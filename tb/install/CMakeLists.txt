@@ -7,3 +7,4 @@ add_library(example_sources OBJECT EXCLUDE_FROM_ALL
   "${mmalab_SOURCE_DIR}/examples/systemc/platform.cpp"
   "${mmalab_SOURCE_DIR}/examples/systemc/tile.cpp")
 target_link_libraries(example_sources PRIVATE mmalab_cpp)
+set_target_properties(example_sources PROPERTIES UNITY_BUILD OFF) # each has its own main

@@ -69,7 +69,7 @@ TEST(Graphs, AHeaderCarriesChangedParametersOrTheWholeGraph) {
   const auto header_of = [](const char* arch, const UnitQuery& query) {
     const Design design = load_design(arch);
     const NamedUnit named = select_unit(design, query);
-    const std::string line = header_line(header_for(named, design));
+    std::string line = header_line(header_for(named, design));
     const SetHeader header = parse_header(line.substr(1, line.size() - 2), {"test.vec", 1});
     EXPECT_TRUE(SetResolver({}).unit_for(header).unit == named.unit) << line;
     return line;

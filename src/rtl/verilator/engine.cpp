@@ -155,8 +155,8 @@ Wide RtlModel::inner_value(std::size_t signal, int moment) const {
   Wide value;
   if (moment >= std::ssize(history_)) return value;
   const std::string& bytes = history_[moment][signal];
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
-    value = shift_left(value, 8) + static_cast<unsigned char>(*byte);
+  for (std::size_t byte = bytes.size(); byte-- > 0;) {
+    value = shift_left(value, 8) + static_cast<unsigned char>(bytes[byte]);
   }
   return value;
 }
