@@ -39,7 +39,7 @@ class Judge {
 
   void compare(std::size_t flat, Code claimed, Code expected) {
     ++verdict.checked;
-    std::optional<Code> nearest = claimed;
+    Code nearest = claimed;
     if (is_same_format_ ? claimed == expected : has_value_of(claimed, expected, nearest)) return;
     const Format& format = verdict.format;
     if (printing_ && !format.is_integer() &&
@@ -47,10 +47,10 @@ class Judge {
                               to_double(verdict.claimed_format, claimed))) {
       return;
     }
-    const auto ulps = nearest ? ulp_distance(format, *nearest, expected) : std::nullopt;
+    const bool claims_nan = is_nan(verdict.claimed_format, claimed);
+    const auto ulps = claims_nan ? std::nullopt : ulp_distance(format, nearest, expected);
     ++verdict.mismatches;
-    if (is_nan(verdict.claimed_format, claimed) && is_nan(format, expected))
-      ++verdict.nan_mismatches;
+    if (claims_nan && is_nan(format, expected)) ++verdict.nan_mismatches;
     verdict.most_ulps = std::max(verdict.most_ulps, ulps.value_or(0));
     verdict.distance +=
         bits_off(to_double(verdict.claimed_format, claimed), to_double(format, expected));
@@ -66,12 +66,9 @@ class Judge {
     return decode(format, code).kind == Kind::kNan;
   }
 
-  bool has_value_of(Code claimed, Code expected, std::optional<Code>& nearest) {
+  bool has_value_of(Code claimed, Code expected, Code& nearest) {
     const auto term = decode(verdict.claimed_format, claimed);
-    if (term.kind == Kind::kNan) {
-      nearest.reset();
-      return is_nan(verdict.format, expected);
-    }
+    if (term.kind == Kind::kNan) return is_nan(verdict.format, expected);
     caster_.counts = {};
     nearest = caster_.cast(term, verdict.claimed_format.frac_bits);
     const CastCounts& counts = caster_.counts;
