@@ -1,5 +1,6 @@
 #include "identify/probe/feature_tests.h"
 
+#include "model/netlist/changes.h"
 #include "vectors/stimulus/dot_builder.h"
 #include "vectors/stimulus/stimulus.h"
 
@@ -98,14 +99,13 @@ class FeatureTests {
   std::vector<Question> finish() { return std::move(questions_); }
 
  private:
-  // Only the generator sees it, so it need not be buildable.
+  // What the generator aims at. It reads the netlist, so this must be buildable.
   Unit guess() {
     Unit unit = unit_;
-    unit.wiring = Wiring::kFused;
     unit.n_fma = 1 << random_.between(1, 5);
     unit.fraction_bits = random_.between(8, 38);
     unit.rounding = random_.one_in(2) ? Rounding::kNearestEven : Rounding::kTowardZero;
-    return unit;
+    return is_buildable(unit) ? unit : unit_;
   }
 
   // The large term's exponent, with the small ones `gap` below it; all normal, if that can be.
