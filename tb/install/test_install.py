@@ -4,8 +4,12 @@ import ctypes
 import re
 import subprocess
 import sys
+import warnings
 
+import numpy as np
 import pytest
+
+import mmalab
 
 
 def call(*command, **options):
@@ -107,6 +111,43 @@ def test_the_c_interface_takes_scales_and_refuses_bad_codes(prefix, c_library):
     a, b, scale = (ctypes.byref(ctypes.c_uint64(x)) for x in (0x3C00, 0x7, 0x4000))
     assert library.mmalab_dot_scaled(unit, 1, a, b, zero, None, scale, zero, ctypes.byref(d)) == 0
     assert d.value == 0x41800000  # 1 * 7 * 2, to two bits
+    library.mmalab_close(unit)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize(
+    ("arch", "inputs", "settings", "keywords"),
+    [
+        ("h100", "e4m3", "", {"promote": 32, "out": "bf16"}),
+        ("h100", "e4m3,e5m2", "", {}),
+        ("b200", "e2m1", "scale=ue4m3/16", {}),
+        ("a100", "int8", "", {}),
+    ],
+)
+def test_the_c_interface_multiplies_matrices(c_library, order, arch, inputs, settings, keywords):
+    library = ctypes.CDLL(str(c_library))
+    library.mmalab_open.restype = ctypes.c_void_p
+    library.mmalab_error.restype = library.mmalab_conversions.restype = ctypes.c_char_p
+    unit = library.mmalab_open(arch.encode(), None, inputs.encode(), None, settings.encode())
+    unit = ctypes.c_void_p(unit)
+    rng = np.random.default_rng(0)
+    a, b, c = (np.array(9 * rng.normal(size=s), order=order) for s in ((3, 80), (80, 5), (3, 5)))
+
+    def gemm(schedule, d):
+        arrays = (ctypes.c_void_p(x.ctypes.data) for x in (a, b, c, d))
+        return library.mmalab_gemm(unit, schedule.encode(), order == "F", 3, 5, 80, *arrays, 1)
+
+    before = c.copy()
+    assert gemm("promote=often", c) == -1
+    assert b"promote" in library.mmalab_error()
+    np.testing.assert_array_equal(c, before)
+
+    scale = {"scale": settings.partition("=")[2]} if settings else {}
+    with warnings.catch_warnings(action="ignore"):
+        expected = mmalab.gemm(a, b, c, arch=arch, inputs=inputs, **scale, **keywords)
+    assert gemm(",".join(f"{key}={value}" for key, value in keywords.items()), c) == 0
+    np.testing.assert_array_equal(c, expected)
+    assert library.mmalab_conversions(unit).startswith(b"A: fp64 to ")
     library.mmalab_close(unit)
 
 

@@ -1,12 +1,15 @@
 #include "mmalab.h"
 
+#include "matrix/gemm/product.h"
 #include "model/designs/catalog.h"
 #include "model/designs/select.h"
 #include "model/engine/ref.h"
 
 struct mmalab_unit {
-  mmalab::Unit unit;
+  mmalab::NamedUnit named;
+  std::vector<mmalab::Format> own_formats;  // the design's, which a schedule may name
   std::unique_ptr<mmalab::Engine> engine;
+  std::string conversions;
 };
 
 namespace mmalab {
@@ -39,6 +42,18 @@ std::vector<Code> checked_codes(const char* name, const Code* codes, int count,
   return {codes, codes + count};
 }
 
+Array matrix_at(const char* name, const double* values, int rows, int columns, bool by_columns) {
+  if (by_columns) return transposed(matrix_at(name, values, columns, rows, false));
+  const Shape shape{static_cast<std::size_t>(rows), static_cast<std::size_t>(columns)};
+  if (values == nullptr && checked_size(shape) > 0) throw Error(name, " is missing");
+  return {.name = name,
+          .format = format_named("fp64"),
+          .item_bytes = sizeof(double),
+          .shape = shape,
+          .strides = c_order_strides(shape, sizeof(double)),
+          .data = reinterpret_cast<const char*>(values)};
+}
+
 }  // namespace
 }  // namespace mmalab
 
@@ -52,8 +67,9 @@ mmalab_unit* mmalab_open(const char* arch, const char* instr, const char* inputs
     for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
       query.settings.push_back(parse_setting(word));
     }
-    const Unit unit = select_unit(load_design(text_or_empty(arch)), query).unit;
-    return new mmalab_unit{unit, make_ref_engine(unit)};
+    const Design design = load_design(text_or_empty(arch));
+    const NamedUnit named = select_unit(design, query);
+    return new mmalab_unit{named, design.formats, make_ref_engine(named.unit)};
   });
 }
 
@@ -73,7 +89,7 @@ int mmalab_dot_scaled(mmalab_unit* unit, int k, const uint64_t* a, const uint64_
   return guarded(-1, [&] {
     if (unit == nullptr || d == nullptr) throw Error("the unit or d is missing");
     if (k < 1) throw Error("k must be at least 1");
-    const Unit& knobs = unit->unit;
+    const Unit& knobs = unit->named.unit;
     Dot dot{checked_codes("a", a, k, knobs.a), checked_codes("b", b, k, knobs.b),
             checked_codes("c", &c, 1, knobs.c_format()).front()};
     dot.position = position;
@@ -87,6 +103,34 @@ int mmalab_dot_scaled(mmalab_unit* unit, int k, const uint64_t* a, const uint64_
     *d = unit->engine->evaluate_one(dot);
     return 0;
   });
+}
+
+int mmalab_gemm(mmalab_unit* unit, const char* schedule, int by_columns, int m, int n, int k,
+                const double* a, const double* b, const double* c, double* d, int threads) {
+  using namespace mmalab;
+  return guarded(-1, [&] {
+    if (unit == nullptr) throw Error("the unit is missing");
+    unit->conversions.clear();
+    if (std::min({m, n, k, threads}) < 0) throw Error("m, n, k and threads cannot be negative");
+    const std::size_t count = matrix_at("D", d, m, n, false).size();
+    Operands operands{.a = matrix_at("A", a, m, k, by_columns != 0),
+                      .b = matrix_at("B", b, k, n, by_columns != 0)};
+    if (c != nullptr) operands.c = matrix_at("C", c, m, n, by_columns != 0);
+    const Product product(operands, unit->named,
+                          parse_schedule(text_or_empty(schedule), unit->own_formats));
+    Array result = product.run({.threads = threads});
+    result = convert_array(result, format_named("fp64"), {.must_be_exact = true}).array;
+    result = in_c_order(by_columns != 0 ? transposed(result) : result);
+    std::copy_n(reinterpret_cast<const double*>(result.data), count, d);
+    for (const ConversionReport& report : product.reports()) {
+      if (report.counts.changed() > 0) unit->conversions += report.text() + "\n";
+    }
+    return 0;
+  });
+}
+
+const char* mmalab_conversions(const mmalab_unit* unit) {
+  return unit != nullptr ? unit->conversions.c_str() : "";
 }
 
 const char* mmalab_error() {
