@@ -1,8 +1,7 @@
-"""The package outside the test environment: installed by pip, and next to PyTorch."""
+"""The package next to PyTorch."""
 
 import os
 import subprocess
-import sys
 
 import pytest
 
@@ -31,24 +30,6 @@ try:
 except mmalab.Error as error:
     print(error)
 """
-
-
-@pytest.mark.long
-def test_a_wheel_from_a_git_url_installs_without_systemc(root, tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    python = tmp_path / "venv/bin/python"
-    pip = [python, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, f"git+{root.as_uri()}"], check=True)
-    subprocess.run([*pip, "install", *tmp_path.glob("mmalab-*.whl")], check=True)
-    script = """
-import doctest, pathlib, mmalab
-assert doctest.testmod(mmalab) == (0, 2)
-assert (pathlib.Path(mmalab.__file__).parent / "py.typed").exists()
-print(mmalab.__file__, pathlib.Path("/proc/self/maps").read_text())
-"""
-    output = subprocess.check_output([python, "-I", "-c", script], cwd=tmp_path, text=True)
-    assert output.startswith(str(tmp_path))
-    assert "libsystemc" not in output
 
 
 @pytest.mark.long

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import mmalab
+from mmalab.__main__ import PROGRAM
 
 from .applications import APPLICATIONS, Job
 from .axes import Axes
@@ -26,7 +27,8 @@ class Resources:
     program: str | None = None  # mmalab, for `cost`
 
     def find_program(self) -> str:
-        program = shutil.which(self.program or os.environ.get("MMALAB") or "mmalab")
+        usual = str(PROGRAM) if PROGRAM.exists() else "mmalab"
+        program = shutil.which(self.program or os.environ.get("MMALAB") or usual)
         if program is None:
             raise mmalab.Error(
                 "cost needs the mmalab program: put it on PATH, or its path in MMALAB"
