@@ -294,3 +294,24 @@ def test_a_layer_of_another_scheme_is_refused(tmp_path):
 def test_scaling_that_makes_no_sense_is_refused(options, cause):
     with pytest.raises(mmalab.Error, match=cause):
         mmalab.gemm(normal(2, 32), normal(32, 2), arch="b200", **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"quantise": recipe} for recipe in ("rceil", "nvfp4", "nvfp4-te", "fp8-te-tensor")),
+        {"quantise": "fp8-torchao-train-row"},
+        {"quantise": "fp8-deepgemm-128x128"},
+        {"quantise": "nvfp4-modelopt", "quantise_a_by": 0.01},
+        {"inputs": "e4m3", "quantise_a_by": np.linspace(0.01, 0.1, 2050, dtype="f4")},
+    ],
+)
+def test_a_sample_quantises_only_the_rows_that_it_needs(options):
+    tall, flat = normal(2050, 128), normal(128, 2)
+    tall[1234, 5] = 50
+    # B is read along its other axis.
+    for a, b in [(tall, flat), (flat.T, tall.T.copy())][: 1 if "quantise_a_by" in options else 2]:
+        d = mmalab.gemm(a, b, arch="b200", **options)
+        result = mmalab.verify(a, b, claimed=d, arch="b200", sample=4, seed=1, **options)
+        assert result
+        assert max(report.values for report in result.best.conversions) <= 4 * 128 * 128

@@ -4,11 +4,12 @@
 #include <set>
 
 #include "fast/fast.h"
+#include "matrix/arrays/some_lines.h"
 #include "matrix/files/printout.h"
 #include "matrix/gemm/plan.h"
 #include "matrix/gemm/sparsity.h"
 #include "matrix/scaling/layouts.h"
-#include "matrix/scaling/quantiser.h"
+#include "matrix/scaling/sampled.h"
 
 namespace mmalab {
 namespace {
@@ -103,29 +104,6 @@ std::vector<std::size_t> wanted_lines(const Operands& operands, bool is_b) {
     lines.insert(is_b ? flat % columns : flat / columns % rows);
   if (2 * lines.size() > (is_b ? columns : rows)) return {};
   return {lines.begin(), lines.end()};
-}
-
-// Calls visit(index among those lines of all matrices, row of the array).
-template <typename Visit>
-void for_each_of_lines(const Array& array, const std::vector<std::size_t>& lines,
-                       const Visit& visit) {
-  for (std::size_t first = 0, index = 0; first < array.rows(); first += lines_of(array)) {
-    for (const std::size_t line : lines) visit(index++, first + line);
-  }
-}
-
-Array picked_lines(const Array& array, const std::vector<std::size_t>& lines) {
-  Shape shape = array.shape;
-  shape[shape.size() - 2] = lines.size();
-  ArrayBuilder picked(shape, array.format, array.item_bytes);
-  std::vector<Code> codes(array.columns());
-  for_each_of_lines(array, lines, [&](std::size_t index, std::size_t row) {
-    array.read(row, 0, codes);
-    picked.write(index * codes.size(), codes);
-  });
-  Array part = std::move(picked).finish("the checked part of " + array.name);
-  part.from_text = array.from_text;
-  return part;
 }
 
 Matrix matrix_of(const Array& array, std::size_t batch) {
@@ -393,7 +371,8 @@ void Product::quantise_side(Side& side, const Operands& operands, bool is_b, con
       factors && request.scales && recipe.family == ScaleRecipe::Family::kNvfp4;
   if (takes_factor)
     request.factor = scaling.reciprocal == recipe.keeps_divisor ? *factors : reciprocals(*factors);
-  const Quantised quantised = quantise(depth_last(source, operands, is_b), request, heartbeat);
+  const Quantised quantised = quantise_lines(depth_last(source, operands, is_b),
+                                             wanted_lines(operands, is_b), request, heartbeat);
   reports_.push_back(quantised.report);
   side.elements = batched(quantised.elements);
   if (unit_.scale) side.scales = batched(quantised.scales);
@@ -426,14 +405,7 @@ Array Product::converted_lines(const Array& source, const std::vector<std::size_
                                const Format& format, const CastRule& rule,
                                const Heartbeat& heartbeat) {
   const Array part = converted(picked_lines(source, lines), format, rule, heartbeat);
-  // The pages of the other lines are never touched.
-  ArrayBuilder whole(source.shape, format);
-  std::vector<Code> codes(source.columns());
-  for_each_of_lines(source, lines, [&](std::size_t index, std::size_t row) {
-    part.read(index, 0, codes);
-    whole.write(row * codes.size(), codes);
-  });
-  return std::move(whole).finish(source.name);
+  return spread_lines(part, lines, lines_of(source));
 }
 
 Array Product::batched(const Array& array) const {
