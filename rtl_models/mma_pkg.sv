@@ -41,11 +41,12 @@ package mma_pkg;
   } rounding_e;
 
   // What becomes of a rounded value beyond the largest finite one.
-  typedef enum logic [1:0] {
-    ToInfinity,   // infinity in every mode; without one NaN; without that the largest value
-    SatNone,      // IEEE 754: infinity, unless the mode rounds toward zero there
-    SatFinite,    // the largest value, for infinite terms too
-    SatPropagate  // the largest value, but infinite terms stay
+  typedef enum logic [2:0] {
+    ToInfinity,    // infinity in every mode; without one NaN; without that the largest value
+    SatNone,       // IEEE 754: infinity, unless the mode rounds toward zero there
+    SatFinite,     // the largest value, for infinite terms too
+    SatPropagate,  // the largest value, but infinite terms stay
+    SatNone41      // as SatNone, but NaN where there is no infinity
   } overflow_e;
 
   // Which results count as below the least normal value, for flushing.

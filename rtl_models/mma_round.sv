@@ -124,6 +124,8 @@ module mma_round #(
   /////////////////////
 
   localparam logic [SigBits-1:0] Largest = MaxSignificand[SigBits-1:0];
+  localparam bit ByMode      = Overflow == mma_pkg::SatNone || Overflow == mma_pkg::SatNone41;
+  localparam bit NanStandsIn = Overflow == mma_pkg::ToInfinity || Overflow == mma_pkg::SatNone41;
 
   logic vanishes, above_largest, overflows, mode_clamps, leaves_range;
 
@@ -137,7 +139,7 @@ module mma_round #(
   assign mode_clamps = Mode == mma_pkg::TowardZero ||
                        (Mode == mma_pkg::Up && negative) || (Mode == mma_pkg::Down && !negative);
   assign leaves_range = Overflow == mma_pkg::ToInfinity ||
-                        (Overflow == mma_pkg::SatNone && (is_infinite || !mode_clamps)) ||
+                        (ByMode && (is_infinite || !mode_clamps)) ||
                         (Overflow == mma_pkg::SatPropagate && is_infinite);
 
   localparam logic [ExpBits+SigBits:0] NoValue = '0;
@@ -148,7 +150,7 @@ module mma_round #(
     end else if (is_infinite || overflows) begin
       if (leaves_range && HasInfinity) begin
         term_o = {mma_pkg::Infinite, negative, NoValue};
-      end else if (Overflow == mma_pkg::ToInfinity && HasNan) begin
+      end else if (leaves_range && NanStandsIn && HasNan) begin
         term_o = {mma_pkg::Nan, 1'b0, NoValue};
       end else if (Largest == '0) begin
         term_o = {mma_pkg::Finite, 1'b0, NoValue};

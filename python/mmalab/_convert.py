@@ -12,7 +12,7 @@ from mmalab._core import Error, Report
 
 
 class CastOptions(TypedDict, total=False):
-    overflow: str  # infinity, sat-none, sat-finite or sat-propagate
+    overflow: str  # infinity, sat-none, sat-finite, sat-propagate or sat-none-4.1
     flush: bool  # subnormal results become zeros
     seed: int  # of stochastic rounding
     random_bits: int

@@ -5,7 +5,8 @@ module spec_round #(
   parameter logic [63:0] MaxSignificand = 0,
   parameter bit HasInfinity = 1, HasNan = 1, OddBias = 1, Flush = 0, SignedZero = 0,
   parameter logic [3:0] Mode = 0,
-  parameter logic [1:0] Overflow = 0, Tininess = 0
+  parameter logic [2:0] Overflow = 0,
+  parameter logic [1:0] Tininess = 0
 ) (
   input  logic [4+InExpBits+InSigBits-1:0]        term_i,
   input  logic [(RandomBits>0?RandomBits:1)-1:0]  random_i,
@@ -38,32 +39,61 @@ module spec_round #(
     .negative_i(in_neg), .one_is_even_i(FracBits == 0 && binade[0] == OddBias),
     .random_i((RandomBits + 1)'(random_i)), .rounded_o(steps));
 
-  wire carried   = steps == 65'd2 << FracBits;
-  // Below 2^MinExponent: only the binade just under it has a value that can round up to it.
-  wire rescued   = Tininess == mma_pkg::AfterRounding && binade == MinExponent - 1 && carried;
-  wire tiny      = !in_inf && binade < MinExponent && !rescued;
-  wire too_large = steps != 0 &&
-                   (binade > MaxExponent || (binade == MaxExponent && steps > MaxSignificand) ||
-                    (rescued && MinExponent == MaxExponent && steps >> 1 > MaxSignificand));
-  wire toward_zero = Mode == mma_pkg::TowardZero || Mode == (in_neg ? mma_pkg::Up : mma_pkg::Down);
-  wire unbounded = Overflow == mma_pkg::ToInfinity ? 1'b1 :
-                   Overflow == mma_pkg::SatFinite  ? 1'b0 :
-                   in_inf || (Overflow == mma_pkg::SatNone && !toward_zero);
+  wire carried = steps == 65'd2 << FracBits;
+
+  // Magnitudes in rising order, as a format's codes are: the index of a value on the grid, which is
+  // continued without end in both directions.
+  localparam int RankBits = 34 + FracBits;
+  wire signed [RankBits-1:0] least = RankBits'(1) << FracBits;  // of the normal values
+  wire signed [RankBits-1:0] most  = (RankBits'(MaxExponent - MinExponent) << FracBits) +
+                                     RankBits'(MaxSignificand);
+  wire signed [31:0]         above = binade - MinExponent;
+  wire signed [RankBits-1:0] rank  = (RankBits'(above) <<< FracBits) + RankBits'(steps);
+
+  // On the grid the overflow rule comes first, which tells in a format of subnormals alone.
+  wire flushed = Flush && (Tininess == mma_pkg::BeforeRounding ? above < 0 :
+                           rank < least && (Tininess == mma_pkg::AfterRounding || rank <= most));
+
+  // The saturation table of P3109, a row for each rule. Each column lists what may stand for a
+  // value outside the range, and the first that the format has is taken: {infinity, NaN}, and
+  // otherwise the end of the range.
+  localparam logic [1:0] End = 2'b00, Inf = 2'b10, InfOrNan = 2'b11;
+  logic [1:0] of_infinity, of_inward, of_other, choices;
+
+  always_comb begin
+    case (Overflow)
+      mma_pkg::ToInfinity:   {of_infinity, of_inward, of_other} = {InfOrNan, InfOrNan, InfOrNan};
+      mma_pkg::SatNone:      {of_infinity, of_inward, of_other} = {Inf,      End,      Inf};
+      mma_pkg::SatFinite:    {of_infinity, of_inward, of_other} = {End,      End,      End};
+      mma_pkg::SatPropagate: {of_infinity, of_inward, of_other} = {Inf,      End,      End};
+      default:               {of_infinity, of_inward, of_other} = {InfOrNan, End,      InfOrNan};
+    endcase
+  end
+
+  // A mode rounds inward if it takes three quarters, with this sign, to 0.
+  logic [2:0] three_quarters;
+
+  spec_quantise #(.Bits(2), .Mode(RandomBits > 0 ? mma_pkg::NearestAway : Mode)) u_inward (
+    .magnitude_i(2'd3), .places_i(32'sd2), .negative_i(in_neg), .one_is_even_i(1'b0),
+    .random_i(1'b0), .rounded_o(three_quarters));
+
+  assign choices = {HasInfinity, HasNan} &
+                   (in_inf ? of_infinity : three_quarters == 0 ? of_inward : of_other);
+
   wire is_zero  = !nan && !infinite && !has_exponent;
   wire is_value = has_exponent && negative == in_neg;
 
   always_comb begin
     if (in_nan) holds_o = nan;
-    else if (tiny) holds_o = is_zero && negative == (SignedZero && in_neg);
-    else if (in_inf || too_large) begin
-      if (unbounded && HasInfinity) holds_o = infinite && negative == in_neg;
-      else if (Overflow == mma_pkg::ToInfinity && HasNan) holds_o = nan;
-      else if (MaxSignificand == 0) holds_o = is_zero && !negative;
-      else holds_o = is_value && exponent == MaxExponent && significand == MaxSignificand;
-    end else if (steps == 0 || (Flush && steps >> FracBits == 0))
+    else if (!in_inf && (steps == 0 || flushed))
       holds_o = is_zero && negative == (SignedZero && in_neg);
-    else if (carried) holds_o = is_value && exponent == binade + 1 && significand == steps >> 1;
-    else holds_o = is_value && exponent == binade && significand == steps;
+    else if (!in_inf && rank <= most)
+      holds_o = is_value && exponent == (carried ? binade + 1 : binade) &&
+                significand == steps >> carried;
+    else if (choices[1]) holds_o = infinite && negative == in_neg;
+    else if (choices[0]) holds_o = nan;
+    else if (most == 0) holds_o = is_zero && !negative;
+    else holds_o = is_value && exponent == MaxExponent && significand == MaxSignificand;
   end
 
 endmodule

@@ -126,9 +126,10 @@ TermBits MmaRound::out_of_range() const {
   const bool clamps = term.is_infinite()
                           ? rule == Overflow::kSatFinite
                           : rule == Overflow::kSatFinite || rule == Overflow::kSatPropagate ||
-                                (rule == Overflow::kSatNone && mode_clamps);
+                                (rule != Overflow::kInfinity && mode_clamps);
   if (!clamps && grid.has_infinity) return TermBits::infinity(term.negative);
-  if (rule == Overflow::kInfinity && grid.has_nan) return TermBits::nan();
+  const bool nan_stands_in = rule == Overflow::kInfinity || rule == Overflow::kSatNone41;
+  if (!clamps && nan_stands_in && grid.has_nan) return TermBits::nan();
   if (grid.max_significand == 0) return TermBits::zero(false);
   return {Kind::kFinite, term.negative, {true, grid.max_exponent}, Bits(64, grid.max_significand)};
 }

@@ -96,6 +96,13 @@ inline double saturated(mpfr_ptr z, const Format& format, Rounding mode, Overflo
     const double end = above ? top : bottom;
     return std::isinf(end) || !format.has_nan() ? end : kNan;
   }
+  if (rule == Overflow::kSatNone41) {
+    const Rounding inward = above ? Rounding::kDown : Rounding::kUp;
+    if (mpfr_inf_p(z) == 0 && (mode == Rounding::kTowardZero || mode == inward)) {
+      return above ? hi : lo;
+    }
+    return saturated(z, format, mode, Overflow::kInfinity);
+  }
   if (mpfr_inf_p(z) != 0) {
     if (above) return top;
     return rule == Overflow::kSatNone && is_unsigned ? kNan : bottom;

@@ -73,6 +73,8 @@ def test_default_conversion_agrees_with_ml_dtypes(convert, name):
         ("465 --to e4m3", "7f", "out of range"),
         ("1000 --to e4m3 --rounding rz", "7e", "out of range"),
         ("1000 --to e4m3 --overflow sat-finite", "7e", "out of range"),
+        ("1000 --to binary8p4sf --overflow sat-none-4.1", "80", "out of range"),
+        ("1000 --to binary8p4sf --overflow sat-none-4.1 --rounding rz", "7f", "out of range"),
         ("1000 --to binary8p4sf", "7f", "out of range"),
         ("-1 --to binary8p4ue", "ff", "out of range"),
         ("--to e5m2 --overflow sat-propagate -- -inf", "fc", "exact"),

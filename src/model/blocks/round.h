@@ -86,16 +86,18 @@ Term<Word> saturate(const Rounder& block, bool negative, bool was_infinite) {
   const Grid& grid = block.grid;
   const bool below_unsigned = negative && !grid.is_signed;
   const bool has_infinity = grid.has_infinity && !below_unsigned;
-  const bool mode_clamps = block.mode == Rounding::kTowardZero ||
-                           block.mode == (negative ? Rounding::kUp : Rounding::kDown) ||
-                           (block.mode == Rounding::kToOdd && !grid.is_signed && !negative);
-  const bool leaves_range =
-      block.overflow == Overflow::kInfinity ||
-      (block.overflow == Overflow::kSatNone && (was_infinite || !mode_clamps)) ||
-      (block.overflow == Overflow::kSatPropagate && was_infinite);
+  const bool is_4_0 = block.overflow == Overflow::kSatNone;
+  const bool is_4_1 = block.overflow == Overflow::kSatNone41;
+  const bool mode_clamps =
+      block.mode == Rounding::kTowardZero ||
+      block.mode == (negative ? Rounding::kUp : Rounding::kDown) ||
+      (is_4_0 && block.mode == Rounding::kToOdd && !grid.is_signed && !negative);
+  const bool leaves_range = block.overflow == Overflow::kInfinity ||
+                            ((is_4_0 || is_4_1) && (was_infinite || !mode_clamps)) ||
+                            (block.overflow == Overflow::kSatPropagate && was_infinite);
   if (leaves_range && has_infinity) return Term<Word>::infinity(negative);
-  const bool gives_nan = block.overflow == Overflow::kInfinity ||
-                         (block.overflow == Overflow::kSatNone && below_unsigned);
+  const bool gives_nan =
+      block.overflow == Overflow::kInfinity || is_4_1 || (is_4_0 && below_unsigned);
   if (leaves_range && gives_nan && grid.has_nan) return Term<Word>::nan();
   if (below_unsigned || grid.max_significand == 0) return Term<Word>::zero(false);
   return {Kind::kFinite, negative, true, grid.max_exponent, grid.max_significand};

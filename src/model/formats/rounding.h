@@ -42,12 +42,14 @@ enum class Overflow {
   kSatNone,       // IEEE 754: infinity, unless the mode rounds toward zero there
   kSatFinite,     // the largest finite value, for infinite terms too
   kSatPropagate,  // the largest finite value, but infinite terms stay
+  kSatNone41,     // as Interim Report 4.1 is said to have it: NaN where there is no infinity
 };
-inline constexpr std::array<Named<Overflow>, 4> kOverflowNames{{
+inline constexpr std::array<Named<Overflow>, 5> kOverflowNames{{
     {"infinity", Overflow::kInfinity},
     {"sat-none", Overflow::kSatNone},
     {"sat-finite", Overflow::kSatFinite},
     {"sat-propagate", Overflow::kSatPropagate},
+    {"sat-none-4.1", Overflow::kSatNone41},
 }};
 
 // Which results count as below the least normal value, for flushing.

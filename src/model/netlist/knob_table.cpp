@@ -130,6 +130,8 @@ std::vector<Knob> make_knobs() {
   const Syntax<bool> truth = with_values(one_of(kTruthNames), {{"false", "true"}});
   const auto rounding =
       with_values(one_of(kRoundingNames), {{"rne", "rz", "rna", "ru", "rd", "rto"}});
+  const auto overflow = with_values(one_of(kOverflowNames),
+                                    {{"infinity", "sat-none", "sat-finite", "sat-propagate"}});
   const Syntax<Format> format{"a format's name", format_named,
                               [](const Format& value) { return value.name; }};
   const Syntax<BlockScale> scale{"FORMAT/LANES", parse_scale, scale_text};
@@ -204,7 +206,7 @@ std::vector<Knob> make_knobs() {
            "final rounding"),
       knob("keep", &Unit::keep, or_word(integer_from(0, 60), "all"), ready_made,
            "most fraction bits that a result keeps"),
-      knob("overflow", &Unit::overflow, one_of(kOverflowNames), floating,
+      knob("overflow", &Unit::overflow, overflow, floating,
            "what a result beyond the largest finite value becomes"),
       knob("flush_outputs", &Unit::flush_outputs, truth, floating, "subnormal results become zero",
            "flushing of outputs"),

@@ -24,7 +24,7 @@ Binding mode(Rounding rounding) {
 }
 
 Binding overflow_rule(Overflow overflow) {
-  constexpr std::array kNames{"ToInfinity", "SatNone", "SatFinite", "SatPropagate"};
+  constexpr std::array kNames{"ToInfinity", "SatNone", "SatFinite", "SatPropagate", "SatNone41"};
   return {"Overflow", concat("mma_pkg::", kNames[static_cast<int>(overflow)])};
 }
 
