@@ -26,10 +26,15 @@ struct BlockOperands {
   const std::int16_t* a_exponents;
   const std::int16_t* b_exponents;
   std::ptrdiff_t step = 1;
+  int rows = kTileRows;
 
   BlockOperands from(std::ptrdiff_t lane, std::ptrdiff_t new_step = 1) const {
-    return {a + lane * kTileRows, b + lane * kTileCols, a_exponents + 2 * lane * kTileRows,
-            b_exponents + lane * kTileCols, new_step};
+    return {a + lane * kTileRows,
+            b + lane * kTileCols,
+            a_exponents + 2 * lane * kTileRows,
+            b_exponents + lane * kTileCols,
+            new_step,
+            rows};
   }
   BlockOperands after(std::ptrdiff_t lanes) const { return from(lanes * step, step); }
 };
@@ -128,7 +133,7 @@ HWY_INLINE bool fused_block(const FloatKernel& kernel, const BlockOperands& bloc
   const Ints least_normal = least_normal_field(kernel);
   Ints trouble = ints(0);  // in the sign bit
   Ints top = ints(0);
-  for (int row = 0; row < kTileRows; ++row) {
+  for (int row = 0; row < block.rows; ++row) {
     const int first = row * kTileCols;
     Ints exponent[kFloatsPerRow];
     Floats scale[kFloatsPerRow];
@@ -201,7 +206,7 @@ HWY_INLINE bool grouped_block(const FloatKernel& kernel, const BlockOperands& bl
                          kernel.floor, fields[group]);
   }
   Ints trouble = ints(0);
-  for (int row = 0; row < kTileRows; ++row) {
+  for (int row = 0; row < block.rows; ++row) {
     const int first = row * kTileCols;
     Ints exponent[kFloatsPerRow];
     Ints merged[kFloatsPerRow];

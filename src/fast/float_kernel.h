@@ -52,6 +52,7 @@ struct FloatStrip {
   // Of the weights that are not 0. `most` is infinite if a value is not finite.
   double least = 0;
   double most = 0;
+  int lines = kTileRows;  // that are in use; a kernel may skip the other rows of A
 };
 
 struct FloatTier {

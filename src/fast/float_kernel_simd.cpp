@@ -83,14 +83,14 @@ HWY_NOINLINE int run_blocks(const FloatKernel& given, const FloatStrip& a, const
   for (int i = 0; i < kTileSize; i += kFloatLanes) {
     hn::Store(load_narrowed(sums + i), kFloats, buffers[first & 1] + i);
   }
-  const BlockOperands strips{a.values.data(), b.values.data(), a.exponents.data(),
-                             b.exponents.data()};
+  const BlockOperands strips{
+      a.values.data(), b.values.data(), a.exponents.data(), b.exponents.data(), 1, a.lines};
   int block = first;
   for (; block < end; ++block) {
     const BlockOperands operands = strips.from(block * kernel.lanes);
     if (!kRunBlock(kernel, operands, buffers[block & 1], buffers[~block & 1])) break;
   }
-  for (int i = 0; i < kTileSize; i += kLanes) {
+  for (int i = 0; i < a.lines * kTileCols; i += kLanes) {
     store(hn::PromoteTo(kReals, hn::Load(kHalfFloats, buffers[block & 1] + i)), sums + i);
   }
   return block;

@@ -32,7 +32,7 @@ HWY_INLINE bool ones_complement_block(const FloatKernel& kernel, const BlockOper
   HWY_ALIGN std::int32_t fields[kTileSize];
   find_exponents<2>(block, 2, FloatKernel::kShortFloor, fields);
   Ints top = ints(0);
-  for (int row = 0; row < kTileRows; ++row) MMALAB_FOR(v, kFloatsPerRow) {
+  for (int row = 0; row < block.rows; ++row) MMALAB_FOR(v, kFloatsPerRow) {
       const int col = v * kFloatLanes;
       const int at = row * kTileCols + col;
       const Floats addend = hn::Load(kFloats, c + at);
@@ -61,7 +61,7 @@ HWY_INLINE bool halves_block(const FloatKernel& kernel, const BlockOperands& blo
   MMALAB_FOR(half, 2)
   find_exponents<kHalf>(block.from(half * kHalf), kHalf, FloatKernel::kShortFloor, fields[half]);
   Ints top = ints(0);
-  for (int row = 0; row < kTileRows; ++row) MMALAB_FOR(v, kFloatsPerRow) {
+  for (int row = 0; row < block.rows; ++row) MMALAB_FOR(v, kFloatsPerRow) {
       const int col = v * kFloatLanes;
       const int at = row * kTileCols + col;
       const Floats addend = hn::Load(kFloats, c + at);

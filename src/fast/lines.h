@@ -5,6 +5,8 @@
 
 namespace mmalab {
 
+class KeptStrips;
+
 // Rows of A or columns of B, wherever they lie: code k of line i is at starts[i] + k * stride.
 struct Lines {
   std::vector<const std::byte*> starts;
@@ -14,7 +16,8 @@ struct Lines {
 
 struct OperandLines {
   Lines codes;
-  Lines scales;  // none for a unit without scales
+  Lines scales;                // none for a unit without scales
+  KeptStrips* kept = nullptr;  // if their packed strips are to be used again
 
   std::size_t size() const { return codes.starts.size(); }
 };

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "fast/kept_strips.h"
+
 namespace mmalab {
 namespace {
 
@@ -70,7 +72,8 @@ void Strip::assign(const OperandLines& source, std::size_t first_line, int width
   blocks_ = blocks;
   scales_start_ = whole_rows(lanes_at(blocks.size()));
   size_ = whole_rows(scales_at(blocks.size()));
-  has_codes_ = has_doubles_ = has_floats_ = false;
+  has_codes_ = has_doubles_ = false;
+  packed_ = nullptr;
 }
 
 const AlignedVector<Code>& Strip::codes() {
@@ -84,12 +87,37 @@ const DoubleStrip& Strip::doubles() {
 }
 
 const FloatStrip& Strip::floats() {
-  if (!std::exchange(has_floats_, true)) {
-    DoubleStrip& wide = scratch_.doubles;
-    decode(wide);
-    float_tier()->pack(wide.values.data(), wide.weights.data(), scales_start_, is_a_, floats_);
+  if (packed_ != nullptr) return *packed_;
+  KeptStrips* kept = source_->kept;
+  if (kept == nullptr) {
+    pack();
+    return *(packed_ = &floats_);
   }
-  return floats_;
+  const auto address = [](const void* pointer) {
+    return reinterpret_cast<std::uintptr_t>(pointer);
+  };
+  const Lines& codes = source_->codes;
+  const std::size_t end = blocks_.back().first + blocks_.back().count;
+  const KeptStrips::Key key{blocks_.front().first,
+                            address(codes.starts[first_line_]),
+                            address(codes.starts[first_line_ + lines_ - 1]),
+                            static_cast<std::uintptr_t>(lines_),
+                            static_cast<std::uintptr_t>(codes.stride),
+                            end,
+                            static_cast<std::uintptr_t>(width_),
+                            address(float_tier())};
+  packed_ = kept->find(key);
+  if (packed_ != nullptr) return *packed_;
+  floats_ = {};  // or a short strip would keep the memory of a long one
+  pack();
+  return *(packed_ = &kept->keep(key, floats_, (end - blocks_.front().first) * lines_));
+}
+
+void Strip::pack() {
+  DoubleStrip& wide = scratch_.doubles;
+  decode(wide);
+  float_tier()->pack(wide.values.data(), wide.weights.data(), scales_start_, is_a_, floats_);
+  floats_.lines = lines_;
 }
 
 void Strip::gather(AlignedVector<Code>& codes) const {

@@ -51,6 +51,7 @@ class Strip {
   }
   void gather(AlignedVector<Code>& codes) const;
   void decode(DoubleStrip& strip) const;
+  void pack();
   void fold_scales(DoubleStrip& strip) const;
 
   const UnitPlan& plan_;
@@ -66,7 +67,7 @@ class Strip {
 
   bool has_codes_ = false;
   bool has_doubles_ = false;
-  bool has_floats_ = false;
+  const FloatStrip* packed_ = nullptr;  // floats_, or a kept one
   AlignedVector<Code> codes_;
   DoubleStrip doubles_;
   FloatStrip floats_;

@@ -187,13 +187,17 @@ std::string first_difference(const Matrix& expected, const Matrix& actual) {
   return "";
 }
 
-TierCounts tiers_used(const GemmProblem& problem) {
-  const UnitPlan plan(problem.unit);
-  ChainRunner runner(plan);
-  ChainBatch batch{
+ChainBatch batch_of(const GemmProblem& problem) {
+  return {
       {rows_of(problem.a), rows_of(problem.scale_a.value_or(Matrix()))},
       {rows_of(problem.b.transposed()), rows_of(problem.scale_b.value_or(Matrix()).transposed())},
       problem.a.cols()};
+}
+
+TierCounts tiers_used(const GemmProblem& problem) {
+  const UnitPlan plan(problem.unit);
+  ChainRunner runner(plan);
+  ChainBatch batch = batch_of(problem);
   batch.positions.resize(batch.outputs());
   std::vector<Code> sums(batch.outputs());
   runner.run(batch, sums);

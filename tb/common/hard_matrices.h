@@ -40,6 +40,8 @@ Matrix product_by_elements(const GemmProblem& problem);
 // Empty if the codes are equal.
 std::string first_difference(const Matrix& expected, const Matrix& actual);
 
+// The problem's operands, where they lie.
+ChainBatch batch_of(const GemmProblem& problem);
 // The tiers that the default schedule uses for a problem, on the target in use.
 TierCounts tiers_used(const GemmProblem& problem);
 // Runs each dot product as a 1 x K x 1 matrix product. That is the way to the fp32 kernel, and no

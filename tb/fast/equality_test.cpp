@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "fast/fast.h"
+#include "fast/kept_strips.h"
 #include "fast/simd_targets.h"
 #include "model/engine/ref.h"
 #include "model/netlist/changes.h"
@@ -208,6 +209,34 @@ TEST(Fast, EqualsRefOneStepFromEachKernel) {
   for (const char* arch : {"rdna3", "rdna4"}) {
     for (const char* format : {"fp16", "bf16"})
       check_neighbours(builtin_unit(arch, format, format));
+  }
+}
+
+TEST(Fast, EqualsRefOnKeptStripsAndReadsNoCodeAgain) {
+  const UnitPlan plan(builtin_unit("h100", "bf16", "fp32"));
+  for (const std::string& target : simd_targets()) {
+    if (target == "portable") continue;  // it packs nothing
+    const ScopedSimdTarget scope(target);
+    GemmProblem problem = hard_problem(plan.unit, MatrixKind::kModerate, {1, 300, 40}, 1);
+    problem.c.reset();
+    const auto product = [&](KeptStrips* kept, std::size_t depth) {
+      ChainBatch batch = batch_of(problem);
+      batch.b.kept = kept;
+      batch.depth = depth;
+      std::vector<Code> d(batch.outputs());
+      ChainRunner(plan).run(batch, d);
+      return d;
+    };
+    const Matrix expected = product_on_ref(problem);
+    KeptStrips roomy(1 << 20);
+    KeptStrips full(0);
+    const std::vector<Code> d = product(&roomy, 300);
+    for (std::size_t col = 0; col < d.size(); ++col) EXPECT_EQ(d[col], expected.at(0, col));
+    EXPECT_EQ(product(&full, 300), d);
+    EXPECT_EQ(product(&roomy, 290), product(nullptr, 290));
+    problem.b.assign(std::vector<Code>(300 * 40));
+    EXPECT_EQ(product(&roomy, 300), d);
+    EXPECT_NE(product(&full, 300), d);
   }
 }
 
