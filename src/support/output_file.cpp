@@ -53,6 +53,12 @@ OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string())
   } while (file_ == nullptr && errno == EEXIST);
   if (file_ == nullptr) fail();
   replace_unfinished_name(nullptr, unfinished_.c_str());
+  // Before a byte is written, so that a private file is never open to others. Some file systems
+  // have no modes.
+  if (std::filesystem::exists(status)) {
+    std::filesystem::permissions(unfinished_, status.permissions() & std::filesystem::perms::all,
+                                 problem);
+  }
 }
 
 OutputFile::~OutputFile() {
