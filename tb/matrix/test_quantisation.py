@@ -1,5 +1,6 @@
 """Libraries' recipes against the codes that those libraries gave, and checkpoints' layouts."""
 
+import itertools
 import json
 import struct
 
@@ -29,8 +30,13 @@ def swizzled(scales):
     return whole.reshape(-1, 4, 32, whole.shape[1] // 4, 4).transpose(0, 3, 2, 1, 4).ravel()
 
 
-@pytest.mark.parametrize("rule", ["floor", "rceil", "ceil", "even"])
-@pytest.mark.parametrize("element", MX_FORMATS)
+@pytest.mark.parametrize(
+    ("element", "rule"),
+    [
+        *itertools.product(MX_FORMATS, ["floor", "rceil", "ceil", "even"]),
+        *itertools.product(["e4m3", "e2m1"], ["rceil-v018"]),
+    ],
+)
 def test_an_mx_rule_gives_torchaos_codes(golden, element, rule):
     result = mmalab.quantise(golden("x"), element, recipe=rule)
     np.testing.assert_array_equal(result.scales.codes, golden(f"mx-{element}-{rule}.scales"))

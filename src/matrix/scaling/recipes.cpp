@@ -53,6 +53,13 @@ int rceil_exponent(float peak, const Context& c) {
   return ideal == 0 ? c.scale.min_exponent() : ceil_log2(ideal);
 }
 
+// In fp32, the logarithm of a number just above a power of two is whole.
+int rceil_log_exponent(float peak, const Context& c) {
+  const float ideal = peak / c.top;
+  if (ideal == 0) return c.scale.min_exponent();
+  return static_cast<int>(std::ceil(static_cast<float>(std::log2(double{ideal}))));
+}
+
 // The peak rounded to the element's precision, with ties away from zero.
 float even_scale(float peak, const Context& c) {
   if (peak == 0 || !std::isfinite(peak)) return power_of_two<floor_exponent>(peak, c);
@@ -115,6 +122,10 @@ constexpr auto kScaleRecipes = std::to_array<ScaleRecipe>({
     {"mx-rceil", kMx, power_of_two<rceil_exponent>, exact_quotient},
     {"mx-even", kMx, even_scale, exact_quotient},
     {"mx-ceil", kMx, power_of_two<ceil_exponent>, exact_quotient},
+    {"mx-rceil-v018", kMx, power_of_two<rceil_log_exponent>,
+     [](double x, float scale, const Context& c) {
+       return std::ilogb(scale) == c.scale.min_exponent() ? x : exact_quotient(x, scale, c);
+     }},
 
     {"nvfp4", kNvfp4,
      [](float peak, const Context& c) { return nearest_in(c.scale, peak / c.top / c.factor); },
