@@ -21,6 +21,7 @@ def _for_user(array: _core.Array) -> NDArray[Any] | Encoded:
 def load(path: str | os.PathLike[str]) -> NDArray[Any] | Encoded:
     """Read a matrix file of any kind. FILE:NAME is one array of many, and [SLICE] may follow.
 
+    For text, FILE:hex, :header, :no-header, :index and :no-index choose how it is read.
     A format that NumPy lacks, such as bf16, comes as an Encoded.
     """
     array = _core.read_matrix_file(os.fspath(path))

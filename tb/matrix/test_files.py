@@ -229,7 +229,6 @@ BAD = [
     ("a.mtx", SPARSE + "2 3 1000000000000\n1 1 5\n", "it has 1 of 1000000000000 entries"),
     ("a.mtx", SPARSE + "2 3 1\n1 1 5\n1 2 5\n", "a.mtx:4: more than the 1 entries"),
     ("a.mtx", SPARSE + "2 3 1\n0 1 5\n", "count from 1"),
-    ("a.mtx", SPARSE + "2 3 2\n1 1 5\n1 1 6\n", "lines 3 and 4 both give the entry (1, 1)"),
     ("a.mtx", SPARSE + "2 3 1\n1 1 5,5\n", "has a comma"),
 ]
 

@@ -16,7 +16,8 @@ struct Printing {
   int significant = 0;          // the most
   // For each axis, how many elements stand before its "...", or 0. Empty if there is no "...".
   std::vector<std::size_t> gaps;
-  std::optional<Format> type;  // that a printout names
+  std::optional<Format> type;      // that a printout names
+  std::vector<std::size_t> shape;  // that a printout with "..." names, or empty
 
   // Takes account of one number's text.
   void see(std::string_view number);

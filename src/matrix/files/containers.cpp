@@ -111,7 +111,7 @@ bool slice_axis(Array& array, std::size_t axis, std::string_view text) {
 MatrixPath split_matrix_path(const std::string& path) {
   std::error_code problem;
   const auto is_there = [&](const std::string& file) {
-    return std::filesystem::exists(file, problem);
+    return file == "-" || std::filesystem::exists(file, problem);
   };
   if (is_there(path)) return {path};
   const std::size_t bracket = path.ends_with(']') ? path.rfind('[') : std::string::npos;

@@ -9,7 +9,7 @@ inline constexpr std::string_view kTorchAdvice =
     "a PyTorch file; convert it with safetensors.torch.save_file({'A': torch.load(FILE)}, "
     "'A.safetensors')";
 
-// FILE[:NAME][[SLICE]].
+// FILE[:NAME][[SLICE]]. For a text file, NAME is a TextReading.
 struct MatrixPath {
   std::string file;
   std::optional<std::string> name;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "matrix/files/matrix_market.h"
 #include "matrix/files/text_number.h"
 #include "model/blocks/value.h"
 
@@ -19,10 +20,17 @@ bool is_among(std::string_view text, std::initializer_list<std::string_view> wor
   return std::ranges::count(words, lower_case(text)) > 0;
 }
 
+// Such as #WERT!, #NV or ####: a spreadsheet's errors are translated, and are in capitals.
+bool looks_like_error(std::string_view cell) {
+  return cell.size() > 1 && cell[0] == '#' && !parse_cell(cell.substr(1)) &&
+         cell.find_first_of(" \tabcdefghijklmnopqrstuvwxyz") == std::string_view::npos;
+}
+
 // What tools write in place of a value, and which must pass for neither a title nor a comment.
 bool is_missing_value(std::string_view cell) {
   return is_among(cell, {"na", "n/a", "null", "none", "true", "false", "#n/a", "#num!", "#div/0!",
-                         "#value!", "#ref!", "#name?"});
+                         "#value!", "#ref!", "#name?"}) ||
+         (looks_like_error(cell) && (cell.ends_with('!') || cell.ends_with('?')));
 }
 
 // Text that nobody meant as a number.
@@ -101,15 +109,24 @@ bool is_blank_or_comment(std::string_view line) {
 
 class CsvReader {
  public:
-  explicit CsvReader(std::string name) : name_(std::move(name)) {}
+  CsvReader(std::string name, const TextReading& reading)
+      : name_(std::move(name)), reading_(reading) {}
 
   void take(std::string_view line, std::uint64_t number) {
-    if (is_blank_or_comment(line)) return;
+    if (is_blank_or_comment(line)) {
+      if (has_matrix_market_banner(line))
+        throw Error("a Matrix Market banner must come first, or after comments that start with %");
+      if (line.find_first_not_of(' ') != std::string_view::npos)
+        left_out_.push_back({std::string(line), number, rows_});
+      return;
+    }
     if (separator_ != 0) return take_row(line);
     // The first row may turn out to be a header, which only the line after it shows.
     if (const auto separator = separator_of_numbers(line, false)) {
       const Cells cells = split_cells(line, *separator);
-      if (!heading_.may_be_row && leading_empty_cells(cells) == 1 && counts_from_zero(cells, 1)) {
+      const bool numbers_columns = leading_empty_cells(cells) == 1 && counts_from_zero(cells, 1);
+      if (reading_.has_header ? awaits_header(line, *separator)
+                              : numbers_columns && !heading_.may_be_row) {
         heading_ = {std::string(line), number};
         return;
       }
@@ -119,7 +136,11 @@ class CsvReader {
         start_with_heading_as_row();
         return take_row(line);
       }
-      take_heading(line, number, true);
+      take_heading(line, number, !awaits_header(line, *labelled));
+    } else if (awaits_header(line, likely_separator(line))) {
+      take_heading(line, number, false);
+    } else if (reading_.has_index == true && ends_in_number(line)) {
+      start_rows(line, likely_separator(line));
     } else {
       require_title(line);
       take_heading(line, number, false);
@@ -130,15 +151,13 @@ class CsvReader {
     if (separator_ == 0 && heading_.may_be_row) start_with_heading_as_row();
     if (rows_ == 0) throw Error("there are no numbers in it");
     require_one_reading();
+    std::vector<std::string> notes = notes_on_reading();
     ArrayBuilder builder({rows_, width_}, has_raw_codes_ ? std::nullopt : find_format("fp64"), 8);
     builder.write(0, codes_);
     Array array = std::move(builder).finish(name_);
     array.from_text = true;
     if (!has_raw_codes_) array.printing = printing_;
-    if (heading_.number != 0) {
-      array.notes.push_back(concat(name_, ": skipped the heading up to line ", heading_.number));
-    }
-    if (has_labels_) array.notes.push_back(concat(name_, ": skipped a column of row labels"));
+    for (const std::string& note : notes) array.notes.push_back(concat(name_, ": ", note));
     return array;
   }
 
@@ -149,6 +168,27 @@ class CsvReader {
     bool may_be_row = false;  // a word and then numbers
     std::uint64_t previous_number = 0;
   };
+
+  // A comment, or a row of empty cells.
+  struct LeftOut {
+    std::string line;
+    std::uint64_t number;
+    std::size_t rows_before;
+  };
+
+  // Whether the user says that there is a header, and no line above this one is wide enough for it.
+  bool awaits_header(std::string_view line, char separator) const {
+    if (reading_.has_header != true) return false;
+    const std::size_t heads = split_cells(heading_.line, separator).size();
+    const std::size_t cells = split_cells(line, separator).size();
+    // R has no head for the row numbers.
+    return heads != cells && (heads + 1 != cells || heads == 0 || (heads == 1 && separator != ' '));
+  }
+
+  static bool ends_in_number(std::string_view line) {
+    const Cells cells = split_cells(line, likely_separator(line));
+    return cells.size() > 1 && is_number(cells.back());
+  }
 
   void take_heading(std::string_view line, std::uint64_t number, bool may_be_row) {
     heading_ = {std::string(line), number, may_be_row, heading_.number};
@@ -175,8 +215,8 @@ class CsvReader {
   void start_with_heading_as_row() {
     const Heading row = std::exchange(heading_, {.number = heading_.previous_number});
     separator_ = separator_of_numbers(row.line, true).value_or(',');
-    has_labels_ = has_word_labels_ = true;
-    skipped_ = leading_empty_cells(split_cells(row.line, separator_)) + 1;
+    has_labels_ = has_word_labels_ = reading_.has_index != false;
+    skipped_ = leading_empty_cells(split_cells(row.line, separator_)) + (has_labels_ ? 1 : 0);
     take_row(row.line);
   }
 
@@ -191,15 +231,22 @@ class CsvReader {
         heads_every_column
             ? is_among(heads[skipped_], {"", "index", "id", "row", "unnamed: 0"})
             : heads.size() + 1 == cells.size() && line.starts_with("\"1\"") && !line.ends_with('"');
-    if (heads_every_column && !has_labels_ && separator_of_numbers(heading_.line, false)) {
+    const bool is_indexed = has_labels_;
+    has_labels_ = reading_.has_index.value_or(has_labels_);
+    if (heads_every_column && !is_indexed && reading_.has_header != true &&
+        separator_of_numbers(heading_.line, false)) {
+      if (has_labels_) ++skipped_;
       heading_.number = 0;  // 0, 1, 2 after an empty column was a row after all
       take_row(heading_.line);
-    } else if (heads_every_column && !has_labels_ && heading_.may_be_row) {
+      return take_row(line);
+    }
+    if (heads_every_column && !is_indexed && heading_.may_be_row) {
       throw Error("line ", heading_.number, " starts with ", quoted_text(heads[skipped_]),
                   ", which is not a number; mend that line, or remove it if it is a header");
     }
     if (has_labels_) ++skipped_;
-    starts_with_count_ = !has_labels_ && rows_ == 0 && counts_from_zero(cells, skipped_);
+    starts_with_count_ = !has_labels_ && !reading_.has_header && counts_from_zero(cells, skipped_);
+    lacks_a_head_ = heading_.number != 0 && heads.size() + 1 == cells.size();
     take_row(line);
   }
 
@@ -221,6 +268,9 @@ class CsvReader {
     if (has_word_labels_ && !is_word(cells[empty_columns])) {
       throw Error("the rows before this one start with a label, and it does not");
     }
+    if (width == 0) throw Error("this row has a label and no number");
+    if (rows_ == 0 && cells[skipped_] == "1") first_row_number_ = 1;
+    counts_rows_ = counts_rows_ && cells[skipped_] == concat(first_row_number_ + rows_);
     checked_size({++rows_, width_});
   }
 
@@ -257,13 +307,71 @@ class CsvReader {
                   "save with decimal points and without leading zeros");
     }
     if (starts_with_count_ && width_ > 1 && mark_ != 0 && !has_later_integers_) {
-      throw Error(
-          "the first row, 0, 1, ..., may be column numbers; remove it if so (in pandas, "
-          "header=False), and write 0.0 in it if not");
+      throw Error("the first row, 0, 1, ..., may be column numbers; write ", name_,
+                  ":header if so, and ", name_, ":no-header if it is data");
     }
   }
 
+  // Whether a line that was left out has the form of a row. Throws Error if a spreadsheet's error
+  // made it look like a comment.
+  bool could_be_row(const LeftOut& left_out) const {
+    const Cells cells = split_cells(left_out.line, separator_);
+    const std::size_t width = skipped_ + width_;
+    if (cells.empty()) {
+      return static_cast<std::size_t>(std::ranges::count(left_out.line, separator_)) + 1 >= width;
+    }
+    const auto is_cell = [](auto cell) { return is_number(cell) || looks_like_error(cell); };
+    if (cells.size() != width || cells[0].find_first_of(" \t") != std::string_view::npos ||
+        !std::all_of(cells.begin() + 1, cells.end(), is_cell)) {
+      return false;
+    }
+    const bool is_among_rows = left_out.rows_before > 0 && left_out.rows_before < rows_;
+    if (looks_like_error(cells[0]) && !has_labels_ &&
+        (is_among_rows || (separator_ != ' ' && std::ranges::any_of(cells, is_number)))) {
+      throw Error("line ", left_out.number, " starts with ", quoted_text(cells[0]),
+                  ", which is not a number; mend that cell, or start a comment with '# '");
+    }
+    return cells[0].size() > 1;
+  }
+
+  std::vector<std::string> notes_on_reading() const {
+    constexpr std::size_t kMostLinesNamed = 5;
+    std::vector<std::string> notes;
+    if (heading_.number != 0)
+      notes.push_back(concat("skipped the heading up to line ", heading_.number));
+    if (has_labels_ && !reading_.has_index) {
+      notes.push_back(
+          concat("skipped a column of row labels",
+                 has_word_labels_ ? "" : concat("; if it is data, write ", name_, ":no-index")));
+    }
+    if (starts_with_count_ && rows_ > 1) {
+      notes.push_back(concat("the first row, 0", width_ > 1 ? ", 1, ..." : "",
+                             ", is read as data; if it is column numbers, write ", name_,
+                             ":header"));
+    }
+    const std::size_t telling_rows = lacks_a_head_ ? 1 : heading_.number != 0 ? 2 : 3;
+    if (counts_rows_ && rows_ >= telling_rows && width_ > 1 && !has_labels_ &&
+        !reading_.has_index) {
+      notes.push_back(concat("the first column, ", first_row_number_, ", ", first_row_number_ + 1,
+                             ", ..., is read as data; if it is row numbers, write ", name_,
+                             reading_.has_header == true ? ":header,index" : ":index"));
+    }
+    std::vector<std::string> lines;
+    for (const LeftOut& left_out : left_out_) {
+      if (could_be_row(left_out)) lines.push_back(concat("line ", left_out.number));
+    }
+    if (const std::size_t count = lines.size()) {
+      lines.resize(std::min(count, kMostLinesNamed));
+      notes.push_back(
+          concat("skipped ", join(lines),
+                 count > lines.size() ? concat(" and ", count - lines.size(), " more") : "",
+                 ", as empty or a comment; for a row of NaNs, write nan in each cell"));
+    }
+    return notes;
+  }
+
   std::string name_;
+  TextReading reading_;
   Heading heading_;  // the last line before the rows
   char separator_ = 0;
   std::size_t skipped_ = 0;  // empty columns and labels
@@ -283,12 +391,16 @@ class CsvReader {
   std::string padded_;
   bool starts_with_count_ = false;
   bool has_later_integers_ = false;
+  bool counts_rows_ = true;  // the first column does, from first_row_number_
+  std::size_t first_row_number_ = 0;
+  bool lacks_a_head_ = false;
+  std::vector<LeftOut> left_out_;
 };
 
 }  // namespace
 
-Array read_csv(const InputFile& file) {
-  CsvReader reader(file.name());
+Array read_csv(const InputFile& file, const TextReading& reading) {
+  CsvReader reader(file.name(), reading);
   file.for_each_line(
       [&](std::string_view line, std::uint64_t number) { reader.take(line, number); });
   return at_place({file.name()}, [&] { return reader.finish(); });

@@ -4,6 +4,7 @@
 
 #include "matrix/files/containers.h"
 #include "matrix/files/csv_file.h"
+#include "matrix/files/hex_file.h"
 #include "matrix/files/matrix_market.h"
 #include "matrix/files/npy_file.h"
 #include "matrix/files/printout.h"
@@ -31,10 +32,39 @@ std::string extension_of(const std::string& path) {
 }
 
 // In any encoding: UTF-16 only puts zeros between the letters.
-bool mentions_matrix_market(std::string start) {
+bool mentions_matrix_market(const InputFile& file) {
+  constexpr std::size_t kLongestComments = 1 << 16;
+  std::string start = file.bytes_at(0, kLongestComments);
   std::erase(start, '\0');
-  const std::size_t percent = start.find('%');
-  return percent != std::string::npos && has_matrix_market_banner(start.substr(percent));
+  std::ranges::replace(start, '\r', '\n');
+  start.erase(0, start.find('%'));
+  return std::ranges::any_of(split(start, '\n'), has_matrix_market_banner);
+}
+
+// Bare hex may pass for decimal numbers, or for titles.
+Array read_table(const InputFile& file, const TextReading& reading) {
+  if (!looks_like_hex(file)) return read_csv(file, reading);
+  const std::string advice =
+      concat("if it is hex codes, as for $readmemh, write ", file.name(), ":hex");
+  try {
+    Array array = read_csv(file, reading);
+    array.notes.push_back(concat(file.name(), ": read as decimal numbers; ", advice));
+    return array;
+  } catch (const Error& error) {
+    throw Error(error.what(), "; ", advice);
+  }
+}
+
+Array read_text(const InputFile& file, const std::string& extension,
+                const std::optional<std::string>& choices) {
+  const TextReading reading =
+      choices ? at_place({file.name()}, [&] { return parse_text_reading(*choices); })
+              : TextReading();
+  if (reading.is_hex) return read_hex(file);
+  const bool is_market = extension == ".mtx" || extension == ".mm" || mentions_matrix_market(file);
+  const auto array = is_market ? read_matrix_market(file) : read_printout(file);
+  if (array && choices) throw Error(file.name(), ": only a table has a header or an index");
+  return array ? *array : read_table(file, reading);
 }
 
 bool is_text_output(const std::string& path) {
@@ -49,9 +79,8 @@ bool is_text_output(const std::string& path) {
 // `extension` is that of the file before any packing.
 Array read_plain(const InputFile& file, const std::string& extension,
                  const std::optional<std::string>& name) {
-  std::string start;
   const auto binary = at_place({file.name()}, [&]() -> std::optional<Array> {
-    start = file.bytes_at(0, 256);
+    const std::string start = file.bytes_at(0, 256);
     if (start.empty()) throw Error("the file is empty");
     const Container container = container_of(file);
     if (container == Container::kSafetensors) return read_safetensors(file, name);
@@ -63,14 +92,11 @@ Array read_plain(const InputFile& file, const std::string& extension,
         extension == ".npz") {
       throw Error("it does not start as a ", extension, " file does");
     }
+    if (!start.starts_with(kNpyMagic)) return std::nullopt;
     if (name) throw Error("it holds no names; leave out ", quoted_text(":" + *name));
-    return start.starts_with(kNpyMagic) ? std::optional(read_npy(file)) : std::nullopt;
+    return read_npy(file);
   });
-  if (binary) return *binary;
-  if (extension == ".mtx" || extension == ".mm" || mentions_matrix_market(start))
-    return read_matrix_market(file);
-  const auto printed = read_printout(file);
-  return printed ? *printed : read_csv(file);
+  return binary ? *binary : read_text(file, extension, name);
 }
 
 Array read_unsliced(const MatrixPath& path) {

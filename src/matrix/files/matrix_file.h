@@ -7,7 +7,8 @@
 namespace mmalab {
 
 // Reads a file of any kind, telling it by its content. `-` is standard input, FILE:NAME is one
-// array of many, and [SLICE] may follow. Throws Error with the file and the cause.
+// array of many or the way to read a text, and [SLICE] may follow. Throws Error with the file and
+// the cause.
 Array read_matrix_file(const std::string& path);
 
 // A file to be written, opened early so that a bad path costs no computation.

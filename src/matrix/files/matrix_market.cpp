@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <tuple>
+#include <unordered_map>
 
 #include "matrix/files/text_number.h"
+#include "support/float_environment.h"
 
 namespace mmalab {
 namespace {
@@ -35,13 +36,13 @@ std::vector<std::string_view> words_of(std::string_view line) {
 // Nothing is allocated for the sizes in the header until the entries have been read.
 class MatrixMarketReader {
  public:
-  void take(std::string_view line, std::uint64_t number) {
+  void take(std::string_view line) {
     line = trim_cell(line);
     if (!has_banner_ && has_matrix_market_banner(line)) return take_banner(words_of(line));
     if (line.empty() || line.starts_with('%') || line == "\x1a") return;
     if (!has_banner_) throw Error("expected the banner, %%MatrixMarket matrix ...");
-    if (shape_.empty()) return take_sizes(words_of(line));
-    if (is_sparse_) return take_entry(words_of(line), number);
+    if (shape_.empty()) return take_sizes(with_column(words_of(line)));
+    if (is_sparse_) return take_entry(with_column(words_of(line)));
     for (const std::string_view word : words_of(line)) {
       require_room();
       values_.push_back(value_of(word));
@@ -53,16 +54,24 @@ class MatrixMarketReader {
     if (values_.size() < promised_) {
       throw Error("the file is cut short: it has ", values_.size(), " of ", promised_, " entries");
     }
-    require_distinct_positions();
-    ArrayBuilder matrix(shape_, format_named("fp64"));
+    ArrayBuilder matrix(is_vector_ ? Shape{shape_[0]} : shape_, format_named("fp64"));
+    // Repeated entries add up in the file's order, as in SciPy.
+    std::unordered_map<std::size_t, double> sums;
+    bool has_repeats = false;
+    const auto place = [&](std::size_t index, double value) {
+      if (is_sparse_) {
+        const auto [sum, is_new] = sums.try_emplace(index, value);
+        if (!is_new) value = sum->second += value;
+        has_repeats = has_repeats || !is_new;
+      }
+      matrix.set(index, std::bit_cast<Code>(value));
+    };
     std::size_t next = 0;
     const auto place_next = [&](std::size_t row, std::size_t column) {
-      const Code value = values_[next++];
-      if (symmetry_ != Symmetry::kGeneral) {
-        const Code sign = symmetry_ == Symmetry::kSkew ? Code{1} << 63 : 0;
-        matrix.set(column * shape_[1] + row, value ^ sign);
-      }
-      matrix.set(row * shape_[1] + column, value);
+      const auto value = std::bit_cast<double>(values_[next++]);
+      if (symmetry_ != Symmetry::kGeneral && row != column)
+        place(column * shape_[1] + row, symmetry_ == Symmetry::kSkew ? -value : value);
+      place(row * shape_[1] + column, value);
     };
     for (const Position& position : positions_) place_next(position.row, position.column);
     for (std::size_t column = 0; next < values_.size(); ++column) {
@@ -73,6 +82,8 @@ class MatrixMarketReader {
     }
     Array array = std::move(matrix).finish(name);
     array.from_text = true;
+    if (has_repeats)
+      array.notes.push_back(name + ": entries that are given more than once were added");
     return array;
   }
 
@@ -80,23 +91,34 @@ class MatrixMarketReader {
   struct Position {
     std::size_t row;
     std::size_t column;
-    std::uint64_t line;
   };
 
-  void take_banner(const std::vector<std::string_view>& words) {
-    if (words.size() != 5 || lower_case(words[1]) != "matrix") {
-      throw Error("the banner must read %%MatrixMarket matrix LAYOUT FIELD SYMMETRY");
+  void take_banner(std::vector<std::string_view> words) {
+    is_vector_ = words.size() > 1 && lower_case(words[1]) == "vector";
+    if (is_vector_ && words.size() == 4) words.emplace_back("general");
+    if (words.size() != 5 || (!is_vector_ && lower_case(words[1]) != "matrix")) {
+      throw Error(
+          "the banner must read %%MatrixMarket matrix LAYOUT FIELD SYMMETRY, or have vector for "
+          "matrix");
     }
     is_sparse_ = value_in(kIsSparse, words[2]);
     has_values_ = value_in(kHasValues, words[3]);
     symmetry_ = value_in(kSymmetries, words[4]);
     if (!has_values_ && !is_sparse_) throw Error("a pattern needs the coordinate layout");
+    if (is_vector_ && symmetry_ != Symmetry::kGeneral) throw Error("a vector has no symmetry");
     has_banner_ = true;
+  }
+
+  // A vector is read as one column.
+  std::vector<std::string_view> with_column(std::vector<std::string_view> words) const {
+    if (is_vector_) words.insert(words.begin() + 1, "1");
+    return words;
   }
 
   void take_sizes(const std::vector<std::string_view>& words) {
     if (words.size() != (is_sparse_ ? 3 : 2)) {
-      throw Error("expected the sizes: rows, columns", is_sparse_ ? " and entries" : "");
+      throw Error("expected the sizes: ", is_vector_ ? "the length" : "rows, columns",
+                  is_sparse_ ? " and entries" : "");
     }
     const std::size_t rows = whole_number(words[0]);
     const Shape shape{rows, whole_number(words[1])};
@@ -109,9 +131,10 @@ class MatrixMarketReader {
     shape_ = shape;
   }
 
-  void take_entry(const std::vector<std::string_view>& words, std::uint64_t line) {
+  void take_entry(const std::vector<std::string_view>& words) {
     if (words.size() != (has_values_ ? 3 : 2)) {
-      throw Error("expected a row, a column", has_values_ ? " and a value" : " and no value");
+      throw Error("expected ", is_vector_ ? "an index" : "a row, a column",
+                  has_values_ ? " and a value" : " and no value");
     }
     require_room();
     const std::size_t row = whole_number(words[0]);
@@ -124,30 +147,12 @@ class MatrixMarketReader {
     if (symmetry_ == Symmetry::kSkew && row == column && value << 1 != 0) {
       throw Error("a skew-symmetric matrix has zeros on its diagonal");
     }
-    positions_.push_back({row - 1, column - 1, line});
+    positions_.push_back({row - 1, column - 1});
     values_.push_back(value);
   }
 
   void require_room() const {
     if (values_.size() == promised_) throw Error("more than the ", promised_, " entries promised");
-  }
-
-  // Some readers add repeated entries and others keep the last.
-  void require_distinct_positions() const {
-    std::vector<Position> sorted = positions_;
-    for (Position& position : sorted) {
-      if (symmetry_ != Symmetry::kGeneral && position.row < position.column) {
-        std::swap(position.row, position.column);
-      }
-    }
-    const auto key = [](const Position& position) {
-      return std::pair(position.row, position.column);
-    };
-    std::ranges::stable_sort(sorted, {}, key);
-    if (const auto twice = std::ranges::adjacent_find(sorted, {}, key); twice != sorted.end()) {
-      throw Error("lines ", twice->line, " and ", (twice + 1)->line, " both give the entry (",
-                  twice->row + 1, ", ", twice->column + 1, "); add them up, or remove one");
-    }
   }
 
   static std::size_t whole_number(std::string_view word) {
@@ -165,6 +170,7 @@ class MatrixMarketReader {
   }
 
   bool has_banner_ = false;
+  bool is_vector_ = false;
   bool is_sparse_ = false;
   bool has_values_ = true;
   Symmetry symmetry_ = Symmetry::kGeneral;
@@ -182,9 +188,9 @@ bool has_matrix_market_banner(std::string_view line) {
 }
 
 Array read_matrix_market(const InputFile& file) {
+  const DefaultFloatEnvironment environment;
   MatrixMarketReader reader;
-  file.for_each_line(
-      [&](std::string_view line, std::uint64_t number) { reader.take(line, number); });
+  file.for_each_line([&](std::string_view line, std::uint64_t) { reader.take(line); });
   return at_place({file.name()}, [&] { return reader.finish(file.name()); });
 }
 

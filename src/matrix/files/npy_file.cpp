@@ -60,9 +60,10 @@ NpyType npy_type(const std::string& descr) {
   }
   if (rest.size() == 2 && std::string_view("1248").find(rest[1]) != std::string_view::npos) {
     type.bytes = rest[1] - '0';
-    // NumPy saves the types of ml_dtypes without their names, as V1, V2 or f1.
-    if (rest[0] == 'u' || rest[0] == 'V' || rest == "f1") return type;
-    if (rest[0] == 'f') type.format = format_named(concat("fp", 8 * type.bytes));
+    // NumPy saves the types of ml_dtypes without their names: e5m2 as f1, and the others as V.
+    if (rest[0] == 'u' || rest[0] == 'V') return type;
+    if (rest[0] == 'f')
+      type.format = format_named(rest == "f1" ? "e5m2" : concat("fp", 8 * type.bytes));
     if (rest[0] == 'i' || rest == "b1") type.format = format_named(concat("int", 8 * type.bytes));
     if (type.format) return type;
   }
@@ -93,6 +94,16 @@ Array read_npy(const InputFile& file) {
   Array array = file.array_at(data_start, stored, type.format, type.bytes, type.big_endian);
   if (const std::uint64_t extra = file.size() - data_start - array.size() * type.bytes) {
     throw Error(extra, " bytes follow the array; save one array in a file");
+  }
+  const std::string_view bytes(array.data, array.size());
+  if (header.descr.ends_with("V1") &&
+      std::ranges::all_of(bytes, [](char byte) { return (byte & 0xf0) == 0; }) &&
+      bytes.find_first_not_of('\0') != std::string_view::npos) {
+    array.notes.push_back(
+        file.name() +
+        ": NumPy has not kept its type, which may have 4 bits. Each byte is read as a code of the "
+        "unit's format, so int4's -1 is 15 in int8; save astype('int8') or astype('float32') to "
+        "keep the values");
   }
   if (header.fortran_order) {
     std::ranges::reverse(array.shape);

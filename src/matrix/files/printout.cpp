@@ -40,7 +40,7 @@ std::size_t array_start(std::string_view text) {
 // The number in a lone line such as "tensor(8.1459, device='cuda:0')", which a dot product gives.
 std::size_t scalar_start(std::string_view text) {
   const std::size_t open = text.find('(');
-  const bool is_scalar = open != kNowhere && text.find('[') == kNowhere &&
+  const bool is_scalar = open != kNowhere && text.find('[', open) == kNowhere &&
                          text.find_last_not_of(kPrintoutBlanks) < text.find('\n', open) &&
                          ends_with_call(text.substr(0, open + 1)) &&
                          starts_with_number(text.substr(open + 1)) &&
@@ -54,9 +54,31 @@ std::size_t printout_start(std::string_view text) {
   return start == kNowhere ? text.find('[') : start;
 }
 
+// A logger repeats its prefix, such as "[rank0]: " or a time, on each line of the array.
+std::string without_log_prefixes(std::string_view text) {
+  const std::size_t start = array_start(text);
+  if (start == kNowhere) return std::string(text);
+  const std::string_view before = text.substr(0, start);
+  const std::string_view first = before.substr(before.rfind('\n') + 1);
+  const auto is_alike = [](char x, char y) {
+    return x == y || (x >= '0' && x <= '9' && y >= '0' && y <= '9');
+  };
+  std::vector<std::string> lines;
+  for (std::string_view line : split(text.substr(start), '\n')) {
+    std::string_view prefix(line.begin(), std::ranges::mismatch(line, first, is_alike).in1);
+    prefix = prefix.substr(0, prefix.find_last_of(" :]") + 1);
+    // What could be part of the array stays.
+    if (!lines.empty() && prefix.find_first_not_of("0123456789+-.,e[] \t") != kNowhere)
+      line.remove_prefix(prefix.size());
+    lines.emplace_back(line);
+  }
+  return concat(before, join(lines, "\n"));
+}
+
 class PrintoutParser {
  public:
-  explicit PrintoutParser(std::string_view text) : text_(text), rest_(text) {}
+  explicit PrintoutParser(std::string_view text)
+      : text_(without_log_prefixes(text)), rest_(text_) {}
 
   Array parse(const std::string& name) {
     const std::size_t start = printout_start(text_);
@@ -70,7 +92,7 @@ class PrintoutParser {
       }
       read_ending();
     } catch (const Error& error) {
-      const std::string_view before = text_.substr(0, text_.size() - rest_.size());
+      const std::string_view before(text_.data(), text_.size() - rest_.size());
       throw Error(name, ":", std::ranges::count(before, '\n') + 1, ": ", error.what());
     }
     if (std::ranges::count(printing_.gaps, 0) == std::ssize(shape_)) printing_.gaps.clear();
@@ -140,6 +162,32 @@ class PrintoutParser {
       rest_.remove_prefix(more);
       throw Error("more brackets follow the array; keep one array in a file");
     }
+    read_stated_shape();
+    read_type();
+  }
+
+  // NumPy names the shape of an array that it shortens.
+  void read_stated_shape() {
+    constexpr std::string_view kMark = "shape=(";
+    const std::size_t mark = rest_.find(kMark);
+    if (mark > rest_.find(')') || mark == kNowhere || codes_.empty()) return;
+    rest_.remove_prefix(mark + kMark.size());
+    Shape stated;
+    for (const std::string_view word : split(rest_.substr(0, rest_.find(')')), ',')) {
+      const auto length = parse_unsigned(trim(word));
+      if (length) stated.push_back(*length);
+      if (!length && !trim(word).empty())
+        throw Error(quoted_text(word), " is not the length of an axis");
+    }
+    bool fits = stated.size() == shape_.size();
+    for (std::size_t axis = 0; fits && axis < stated.size(); ++axis)
+      fits = printing_.gaps[axis] > 0 ? shape_[axis] <= stated[axis] : shape_[axis] == stated[axis];
+    if (!fits)
+      throw Error("it shows ", shape_text(shape_), ", and its shape= says ", shape_text(stated));
+    if (std::ranges::count(printing_.gaps, 0) < std::ssize(shape_)) printing_.shape = stated;
+  }
+
+  void read_type() {
     static constexpr std::array<Named<std::string_view>, 6> kTypes{{{"bfloat16", "bf16"},
                                                                     {"float16", "fp16"},
                                                                     {"float32", "fp32"},
@@ -155,7 +203,7 @@ class PrintoutParser {
     if (known != kTypes.end()) printing_.type = format_named(known->value);
   }
 
-  std::string_view text_;
+  std::string text_;
   std::string_view rest_;
   Shape shape_;
   std::vector<Code> codes_;

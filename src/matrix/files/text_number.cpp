@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <clocale>
+#include <cmath>
+#include <cstdlib>
 #include <string>
 
 namespace mmalab {
@@ -16,6 +19,18 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
 bool looks_grouped(std::string_view digits, std::size_t mark) {
   return mark >= 1 && mark <= 3 && digits.size() == mark + 4 && digits[0] != '0' &&
          digits.find('e') == std::string_view::npos;
+}
+
+// parse_real() refuses what is too small for fp64, and does not tell it from what is too large.
+std::optional<double> nearest_double(const std::string& text) {
+  try {
+    return parse_real(text);
+  } catch (const Error&) {
+    static const locale_t plain = ::newlocale(LC_ALL_MASK, "C", nullptr);
+    const double value = ::strtod_l(text.c_str(), nullptr, plain);
+    if (std::isinf(value)) throw;
+    return value;
+  }
 }
 
 }  // namespace
@@ -41,7 +56,7 @@ std::optional<TextNumber> parse_cell(std::string_view text) {
     cell.looks_grouped = !is_hex && looks_grouped(digits, mark);
     digits[mark] = '.';
   }
-  const auto value = parse_real(concat(negative ? "-" : "+", is_hex ? "0x" : "", digits));
+  const auto value = nearest_double(concat(negative ? "-" : "+", is_hex ? "0x" : "", digits));
   if (!value) return std::nullopt;
   cell.code = std::bit_cast<Code>(*value);
   return cell;

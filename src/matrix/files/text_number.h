@@ -17,7 +17,7 @@ struct TextNumber {
 };
 
 // Takes a sign (U+2212 too), a decimal point or comma, an exponent (Fortran's D too), inf, nan, a
-// hex float or a hex code. Throws Error for a number that fp64 cannot hold.
+// hex float or a hex code. Throws Error for a number too large for fp64.
 std::optional<TextNumber> parse_cell(std::string_view text);
 
 // Without the blanks around it, no-break spaces included.

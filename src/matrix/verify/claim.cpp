@@ -12,6 +12,14 @@ namespace mmalab {
 Claim::Claim(const Array& values, const Shape& d_shape) : values_(values) {
   Shape lengths = d_shape;
   std::erase(lengths, 1);
+  if (values.printing && !values.printing->shape.empty()) {
+    Shape stated = values.printing->shape;
+    std::erase(stated, 1);
+    if (stated != lengths) {
+      throw Error(values.name, " is a printout of ", shape_text(values.printing->shape),
+                  ", and the product is ", shape_text(d_shape));
+    }
+  }
   const bool has_gaps = values.printing && !values.printing->gaps.empty();
   bool fits = true;
   for (std::size_t axis = values.shape.size(); fits && axis-- > 0;) {
