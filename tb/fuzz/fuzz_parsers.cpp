@@ -5,8 +5,12 @@
 #include <iostream>
 
 #include "matrix/arrays/conversion.h"
+#include "matrix/files/containers.h"
 #include "matrix/files/matrix_file.h"
-#include "matrix/gemm/schedule.h"
+#include "matrix/gemm/plan.h"
+#include "matrix/gemm/product.h"
+#include "matrix/scaling/layer.h"
+#include "matrix/verify/verify.h"
 #include "model/designs/catalog.h"
 #include "model/designs/design_file.h"
 #include "model/engine/ref.h"
@@ -67,6 +71,69 @@ void convert_matrix(const std::string& file) {
   if (array.size() <= 100'000) convert_array(array, format_named("fp16"));
 }
 
+// The first byte chooses a reading.
+void fuzz_table(std::string_view bytes) {
+  constexpr std::array kReadings{":hex",   ":header",   ":no-header",
+                                 ":index", ":no-index", ":header,index"};
+  if (bytes.empty()) return;
+  convert_matrix(saved("input.txt", bytes.substr(1)) +
+                 kReadings[static_cast<unsigned char>(bytes[0]) % kReadings.size()]);
+}
+
+Array ones(const Shape& shape) {
+  ArrayBuilder one({}, format_named("fp16"));
+  one.set(0, 0x3c00);
+  return broadcast(std::move(one).finish("ones"), shape);
+}
+
+const Unit& plain_unit() {
+  static const Unit unit = select_unit(load_design("a100"), {}).unit;
+  return unit;
+}
+
+// What is read is judged as a claim, with two elements more wherever it has a gap.
+void fuzz_printout(std::string_view bytes) {
+  const Array claimed = read_matrix_file(saved("input.txt", bytes));
+  if (!claimed.printing || claimed.size() > 1000) return;
+  Shape shape = claimed.shape;
+  const auto& gaps = claimed.printing->gaps;
+  for (std::size_t axis = 0; axis < gaps.size(); ++axis) shape[axis] += gaps[axis] > 0 ? 2 : 0;
+  verify(Product::of_result(ones(shape), plain_unit(), {}), claimed);
+}
+
+// A schedule, with its kernel, steps and formulas, must give what its own trace gives.
+void fuzz_kernel(std::string_view bytes) {
+  const Schedule schedule = parse_schedule(bytes);
+  check([&] { return parse_schedule(schedule_text(schedule)) == schedule; },
+        "a schedule reads back");
+  const Operands operands{.a = ones({1, 70}),
+                          .b = ones({70, 1}),
+                          .bias = bytes.size() % 2 == 0 ? std::optional(ones({1})) : std::nullopt};
+  const Product product(operands, plain_unit(), schedule);
+  const GemmProblem problem = product.problem(0);
+  const GemmPlan plan(problem);
+  if (plan.walk.size() + plan.operations.size() > 10'000) return;
+  check([&] { return product.run().at(0, 0) == trace_element(problem, {}).back().result; },
+        "a product equals its trace");
+}
+
+// A safetensors file, an .npz or a packed file, with the layer or the array "l".
+void fuzz_checkpoint(std::string_view bytes) {
+  const std::string path = saved("input.bin", bytes) + (bytes.size() % 2 == 0 ? ":l" : ":l[0]");
+  const auto layer = read_layer(path);
+  if (!layer) return convert_matrix(path);
+  if (layer->weight.size() > 10'000 || layer->weight.rows() + layer->weight.columns() > 10'000)
+    return;
+  static const Design design = load_design("b200");
+  const Operands operands = with_layer({.a = ones({1, layer->weight.columns()})}, *layer);
+  Product(operands, unit_for_operands(design, {}, operands), {}).run();
+}
+
+void fuzz_shard_index(std::string_view bytes) {
+  names_in_container(saved("input.json", bytes));
+  convert_matrix("input.json:l");
+}
+
 void fuzz_design(std::string_view bytes) {
   const Design design = parse_design(bytes, "input.toml", [](const std::string& arch) {
     if (is_design_path(arch)) throw Error("no files here");
@@ -98,7 +165,7 @@ void fuzz_names(std::string_view bytes) {
 }
 
 using Target = void (*)(std::string_view);
-const std::array<Named<Target>, 8> kTargets{{
+const auto kTargets = std::to_array<Named<Target>>({
     {"vec", fuzz_vec},
     {"khattak-mikaitis", fuzz_khattak_mikaitis},
     {"npy", [](std::string_view bytes) { convert_matrix(saved("input.npy", bytes)); }},
@@ -108,7 +175,13 @@ const std::array<Named<Target>, 8> kTargets{{
     {"matrix-market", [](std::string_view bytes) { convert_matrix(saved("input.mtx", bytes)); }},
     {"names", fuzz_names},
     {"design", fuzz_design},
-}};
+    {"graph", fuzz_design},  // from seeds that all have blocks
+    {"table", fuzz_table},
+    {"printout", fuzz_printout},
+    {"kernel", fuzz_kernel},
+    {"checkpoint", fuzz_checkpoint},
+    {"shard-index", fuzz_shard_index},
+});
 
 }  // namespace
 }  // namespace mmalab

@@ -1,9 +1,12 @@
 """Writes a folder of valid inputs for each fuzz target. Usage: write_seeds.py FOLDER"""
 
+import gzip
 import io
 import sys
+import tomllib
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import safetensors.numpy
 
@@ -24,7 +27,34 @@ def vector_sets():
     yield '@ arch=a100 a=int8 b=int8 acc=int32 note.x="a \\"b\\""\r\n7f|80|0'.encode("utf-16")
 
 
+def schedules():
+    for path in sorted((ROOT / "kernels").glob("*.toml")):
+        for kernel in tomllib.loads(path.read_text())["kernel"]:
+            usual = {name: values[0] for name, values in kernel.get("parameters", {}).items()}
+            yield kernel["schedule"].format(**usual)
+            yield ":".join([f"kernel={kernel['name']}", *(f"{k}={v}" for k, v in usual.items())])
+
+
+def checkpoints():
+    codes, one = np.full((2, 16), 0x22, np.uint8), np.ones(1, np.float32)
+    e4m3 = np.ones((2, 2), ml_dtypes.float8_e4m3fn)
+    for layer in (
+        {"weight": codes, "weight_scale": e4m3, "weight_scale_2": one, "input_scale": one},
+        {"weight_packed": codes, "weight_scale": e4m3, "weight_global_scale": one},
+        {"weight_packed": codes, "weight_scale": codes[:, :1].copy()},
+        {"weight": e4m3, "weight_scale_inv": one[None], "bias": one},
+        {"blocks": codes.reshape(1, 2, 1, 16), "scales": np.full((1, 2, 1), 127, np.uint8)},
+    ):
+        yield safetensors.numpy.save({f"l.{name}": tensor for name, tensor in layer.items()})
+    for save in np.savez, np.savez_compressed:
+        file = io.BytesIO()
+        save(file, l=MATRIX)
+        yield file.getvalue()
+    yield gzip.compress(safetensors.numpy.save({"l": MATRIX}), mtime=0)
+
+
 def seeds():
+    designs = [path.read_text() for path in sorted((ROOT / "datapaths").rglob("*.toml"))]
     word = "00111111100000000000000000000000\n"
     return {
         "vec": vector_sets(),
@@ -44,6 +74,7 @@ def seeds():
             "%%MatrixMarket matrix array real skew-symmetric\n% note\n3 3\n1\n2.5\n-3e2\n",
             "%%MatrixMarket matrix coordinate real general\n2 3 2\n1 1 1.5\n2 3 -1\n",
             "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n",
+            "%%MatrixMarket vector coordinate real general\n3 2\n1 1.5\n1 2\n",
         ],
         "names": [
             "fbinary8p4se",
@@ -55,7 +86,18 @@ def seeds():
             "itcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X",
             "iv_mfma_f32_32x32x8_f16",
         ],
-        "design": [path.read_text() for path in sorted((ROOT / "datapaths").rglob("*.toml"))],
+        "design": designs,
+        "graph": [text for text in designs if "graph" in text],
+        "table": ["0// words\n@0 3c00 40_00\n", "1,0,1\n0,1.5,2\n", "3V1 V2\n1 2 3\n#NV 1 2\n"],
+        "printout": [
+            repr(np.eye(40, dtype=np.float32)),
+            str(np.ones((2, 1, 2))),
+            "[rank0]: tensor([[1.5, -2.0e+01],\n[rank0]:  [inf, nan]], dtype=torch.float16)",
+            "Out[3]: np.float32(1.5)",
+        ],
+        "kernel": schedules(),
+        "checkpoint": checkpoints(),
+        "shard-index": ['{"metadata": {"size": 4}, "weight_map": {"l": "input.json"}}'],
     }
 
 
