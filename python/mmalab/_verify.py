@@ -47,7 +47,7 @@ class Rival(NamedTuple):
     differing: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verification:
     """True if the claim was reproduced."""
 
@@ -75,6 +75,34 @@ class Verification:
 
     def __bool__(self) -> bool:
         return bool(self.matches)
+
+    def __repr__(self) -> str:
+        if not self.matches and not self.closest:
+            return f"Verification: none of {self.tried:,} candidates gives the digest"
+        best = self.best
+        scope = f"{best.checked:,} elements"
+        if self.seed is not None:
+            scope += f" (a sample; seed={self.seed})"
+        if self.matches:
+            lines = [f"Verification: reproduced in all {scope}"]
+        else:
+            ulps = f", by at most {best.most_ulps:,} ulp" if best.most_ulps else ""
+            lines = [f"Verification: not reproduced; {best.mismatches:,} of {scope} differ{ulps}"]
+        choices = {"input_rounding": best.input_rounding, **best.options}
+        chosen = "".join(f", {name}={value!r}" for name, value in choices.items() if value)
+        lines.append(f"unit: {_labels(best.units)}")
+        lines.append(f"schedule: {best.schedule}{chosen}")
+        if self.tried > 1:
+            lines.append(f"search: {len(self.matches):,} of {self.tried:,} candidates match")
+        if rival := next((rival for rival in self.rivals if rival.differing), None):
+            counts = f"{rival.differing:,} of {rival.compared:,}"
+            lines.append(f"nearest rival: {_labels(rival.units)}; differs in {counts}")
+        return "\n  ".join(lines)
+
+
+def _labels(units: list[Unit]) -> str:
+    more = f" and {len(units) - 1} with the same datapath" if len(units) > 1 else ""
+    return units[0].label + more
 
 
 def _candidate(fields: dict[str, Any]) -> Candidate:

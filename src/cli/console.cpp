@@ -20,4 +20,9 @@ void print_note(std::string_view text) {
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
+std::string path_word(std::string_view path) {
+  const bool is_standard_input = path == "-" || path.starts_with("-:");
+  return shell_word(concat(path.starts_with('-') && !is_standard_input ? "./" : "", path));
+}
+
 }  // namespace mmalab

@@ -95,6 +95,24 @@ def test_many_more_cases(name):
         check_kernel(name, seed)
 
 
+@pytest.mark.parametrize("name", ["cublas-blocks", "cublas-blocks-pairs"])
+@pytest.mark.parametrize(
+    "blocks", [1, 5, *(pytest.param(n, marks=pytest.mark.long) for n in range(2, 17) if n != 5)]
+)
+def test_each_count_of_thread_blocks_with_a_tile_for_each_and_more(name, blocks):
+    check_kernel(name, 0, depth=(256 if "pairs" in name else 128) * (blocks + 1) + 5, blocks=blocks)
+
+
+@pytest.mark.parametrize("blocks", [3, 13])
+def test_the_search_finds_the_count_of_thread_blocks(blocks):
+    rng = np.random.default_rng(blocks)
+    a, b = (rng.standard_normal(shape).astype("f2") for shape in ((2, 2000), (2000, 8)))
+    options = {"arch": "h100", "inputs": "fp32"}
+    d = mmalab.gemm(a, b, kernel=f"cublas-blocks:blocks={blocks}", **options)
+    found = mmalab.verify(a, b, claimed=d, search=True, kernel="cublas-blocks", **options)
+    assert [match.kernels for match in found.matches] == [[f"cublas-blocks:blocks={blocks}"]]
+
+
 @pytest.mark.long
 def test_more_thread_blocks_than_the_last_sum_has_places():
     check_kernel("cublas-blocks", 0, depth=128 * 150 + 5, blocks=140)

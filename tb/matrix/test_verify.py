@@ -8,6 +8,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import mmalab
+
 
 class Audit:
     def __init__(self, run, folder):
@@ -349,3 +351,101 @@ def test_a_search_at_full_size(audit):
     result = audit.json(status=1)
     assert result["mismatches"] == 1
     assert "a100" in gpus_of(result["closest"][:1])
+
+
+@pytest.mark.parametrize("prefix", ["[rank0]: ", "[rank3]:", "0: ", "12:00:0{} INFO (pid=7) "])
+def test_a_loggers_prefix_is_skipped_on_each_line(audit, prefix):
+    d = audit.make("--arch", "h100", shape=(40, 16, 30))
+    text = "\n".join(prefix.format(i % 10) + line for i, line in enumerate(repr(d).splitlines()))
+    (audit.folder / "D.txt").write_text(text)
+    assert "in all 36 shown" in audit.text("--arch", "h100", claimed="D.txt")
+
+
+@pytest.mark.parametrize(
+    ("shape", "cause"),
+    [("(9,)", "a printout of 9, and the product is 1 x 8"), ("(3,)", "its shape= says 3")],
+)
+def test_a_printouts_shape_must_be_that_of_d(audit, shape, cause):
+    d = audit.make("--arch", "h100", shape=(1, 16, 8))[0]
+    text = "array([{}, {}, ..., {}, {}],\n shape=SHAPE, dtype=float32)".format(*d[[0, 1, 6, 7]])
+    (audit.folder / "D.txt").write_text(text.replace("SHAPE", "(8,)"))
+    audit.text("--arch", "h100", claimed="D.txt")
+    (audit.folder / "D.txt").write_text(text.replace("SHAPE", shape))
+    assert cause in audit.run("verify", *audit.files, "--claimed", "D.txt", status=2).stderr
+
+
+def test_an_emulated_pass_names_its_rivals(audit):
+    method = "--in", "tf32", "--words", 2
+    d = audit.make("--arch", "a100", *method, dtype="f4")
+    audit.run("gemm", *audit.files, "--arch", "h100", *method, "-o", "h100.npy")
+    apart = np.count_nonzero(np.load(audit.folder / "h100.npy") != d)
+    result = audit.json("--arch", "a100", *method)
+    assert "ada" in result["same_gpus"]
+    rivals = [rival for rival in result["rivals"] if "h100 wgmma tf32 -> fp32" in rival["units"]]
+    assert [rival["differing"] for rival in rivals] == [apart]
+    assert apart > 0
+
+
+@pytest.mark.parametrize("method", [{"words": 2, "inputs": "bf16"}, {"moduli": 8}])
+def test_a_sample_of_an_emulated_product_computes_its_own_elements(method):
+    rng = np.random.default_rng(3)
+    a, b, c = (rng.standard_normal(s, "f4") for s in ((2, 1, 20, 24), (3, 24, 15), (15,)))
+    emulate = mmalab.multiword if "words" in method else mmalab.ozaki
+    d = emulate(a, b, c, arch="a100", **method)
+    d = d if "words" in method else d[0]
+    for claimed, mismatches in (d, 0), (-d, 7):
+        result = mmalab.verify(a, b, c, claimed=claimed, arch="a100", sample=7, seed=2, **method)
+        assert result.mismatches == mismatches
+
+
+def test_a_verification_prints_as_a_few_lines():
+    a = np.random.default_rng(3).standard_normal((8, 64)).astype("f2")
+    d = mmalab.gemm(a, a.T, arch="a100")
+    lines = repr(mmalab.verify(a, a.T, claimed=d, arch="a100")).splitlines()
+    assert lines[:3] == [
+        "Verification: reproduced in all 64 elements",
+        "  unit: a100 mma fp16 -> fp32",
+        "  schedule: default",
+    ]
+    assert len(lines) == 4
+    assert "nearest rival" in lines[3]
+    assert "64 of 64 elements differ" in str(mmalab.verify(a, a.T, claimed=-d, arch="a100"))
+    assert "gives the digest" in str(mmalab.verify(a, a.T, sha256="0" * 64, arch="a100"))
+
+
+@pytest.mark.parametrize(
+    ("options", "note"),
+    [
+        ("--beta 2", "beta has no effect without C"),
+        ("--round-seed 3", "has no effect without a stochastic mode"),
+        ("--round rz", "the input rounding has no effect"),
+        ("--set random_bits=4", "random_bits has no effect"),
+        ("--split-order tree", "split_order has no effect without split_k"),
+        ("--kernel cutlass2-serial", None),
+        ("--in bf16 --round sra --round-seed 3", None),
+    ],
+)
+def test_an_option_that_does_nothing_gets_a_note(audit, options, note):
+    words = "--arch", "h100", *options.split()
+    audit.make(*words, shape=(2, 8, 2))
+    for command in ("gemm", "-o", "-"), ("verify", "--claimed", "D.npy"):
+        notes = audit.run(*command, *audit.files, *words).stderr
+        assert note in notes if note else "no effect" not in notes
+
+
+def test_a_printed_command_runs_for_paths_that_start_with_a_dash(audit):
+    audit.claim(-audit.make("--arch", "h100", shape=(2, 8, 2)))
+    (audit.folder / "B.npy").rename(audit.folder / "-B.npy")
+    (audit.folder / "-d.toml").write_text('base = "h100"\n')
+    np.save(audit.folder / "-bias.npy", np.ones(2))
+    words = "--arch=-d.toml", "--bias=-bias.npy", "--claimed", "D.npy", "--show", 4
+    text = audit.run("verify", *words, "--", audit.files[0], "-B.npy", status=1).stdout
+    command = next(line for line in text.splitlines() if line.startswith("  mmalab"))
+    assert audit.run(*shlex.split(command)[1:]).stdout.startswith("D[0, 0] = ")
+
+
+def test_a_result_keeps_the_mode_of_the_file_that_it_replaces(audit):
+    audit.make("--arch", "h100", shape=(2, 8, 2))
+    (audit.folder / "D.npy").chmod(0o640)
+    audit.make("--arch", "h100", shape=(2, 8, 2))
+    assert (audit.folder / "D.npy").stat().st_mode & 0o777 == 0o640

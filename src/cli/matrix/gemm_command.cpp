@@ -99,6 +99,7 @@ int write_emulated_product(const EmulationMethod& method, const Design& design,
   const NamedUnit named = unit_for_emulation(design, options.product.query_for(design), method);
   note_lost_words(method, named.unit);
   const Operands operands = options.product.read_operands();
+  options.product.print_idle_notes(operands, design, named.unit, schedule);
   output.require_writable(product_shape(operands), emulated_format(operands, schedule));
   ProgressLine progress;
   const auto [d, failures] =
@@ -129,6 +130,7 @@ int run_gemm(const GemmCommandOptions& options, bool has_block) {
     const Operands operands = options.product.read_operands();
     named = unit_for_operands(design, options.product.query_for(design), operands);
     print_scaling_hints(operands);
+    options.product.print_idle_notes(operands, design, named.unit, schedule);
     return Product(operands, named, schedule);
   }();
   for (const std::string& note : named.notes) print_note(note);

@@ -8,6 +8,7 @@
 #include "matrix/scaling/layer.h"
 #include "matrix/scaling/layouts.h"
 #include "matrix/scaling/recipes.h"
+#include "matrix/verify/idle_options.h"
 #include "model/blocks/value.h"
 #include "support/input_guard.h"
 
@@ -157,8 +158,7 @@ UnitQuery ProductOptions::query_for(const Design& design) const {
 std::string ProductOptions::operand_arguments() const {
   std::vector<std::string> words;
   for (const std::string& path : {a, b, c}) {
-    if (!path.empty())
-      words.push_back(shell_word(path.size() > 1 && path[0] == '-' ? "./" + path : path));
+    if (!path.empty()) words.push_back(path_word(path));
   }
   const auto add = [&](const char* name, const std::string& value) {
     if (!value.empty())
@@ -184,6 +184,13 @@ std::string ProductOptions::operand_arguments() const {
   if (packed) words.emplace_back("--packed");
   if (flush) words.emplace_back("--flush");
   return join(words, " ");
+}
+
+void ProductOptions::print_idle_notes(const Operands& operands, const Design& design,
+                                      const Unit& used_unit, const Schedule& used) const {
+  for (const std::string& note : idle_option_notes(operands, used_unit, query().settings,
+                                                   whole_schedule(), used, design.formats))
+    print_note(note);
 }
 
 GemmOptions ProductOptions::gemm_options(ProgressLine& line, const std::string& activity) const {

@@ -50,6 +50,9 @@ struct ProductOptions {
   UnitQuery query_for(const Design& design) const;
   // The words after `mmalab gemm` that give the same operands.
   std::string operand_arguments() const;
+  // For each option that changes nothing in a product on this unit and schedule.
+  void print_idle_notes(const Operands& operands, const Design& design, const Unit& used_unit,
+                        const Schedule& used) const;
   GemmOptions gemm_options(ProgressLine& line, const std::string& activity) const;
 };
 

@@ -69,8 +69,12 @@ int run_verify(const VerifyCommandOptions& options, bool has_seed) {
   const auto& found = result.matches.empty() ? result.closest : result.matches;
   if (!found.empty()) {
     for (const std::string& note : found.front().units.front().notes) print_note(note);
-    print_conversions(found.front().product);
+    const Product& best = found.front().product;
+    print_conversions(best);
+    options.product.print_idle_notes(operands, space.designs.front(), best.unit(), best.schedule());
   }
+  if (options.tries > 0 && (!options.is_search() || !options.emulation.arguments().empty()))
+    print_note("--tries has no effect without a search over schedules");
   if (!options.is_search() && result.matches.empty()) print_scaling_hints(operands);
   VerifyReport report{.options = options.product,
                       .designs = space.designs,

@@ -52,7 +52,7 @@ std::string unit_text(const NamedUnit& named, const Design& design) {
                 diagram_text(netlist), "\nderived widths, in bits of each output's significand\n",
                 wires_text(netlist),
                 units_of(design).size() > 1
-                    ? concat("\n`mmalab list ", shell_word(named.arch), "` has the other units; ",
+                    ? concat("\n`mmalab list ", path_word(named.arch), "` has the other units; ",
                              "--instr, --in, --acc and --scale choose one.\n")
                     : "");
 }

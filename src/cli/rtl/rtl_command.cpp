@@ -62,7 +62,7 @@ int run_emit(const EmitOptions& options) {
   if (!options.force) require_no_edits_lost(options.folder, files);
   rtl::write_sources(options.folder, files);
   print_out(concat(named.label(), ": module ", top, ", in ", files.size(), " files. To test it:\n",
-                   "  cd ", shell_word(options.folder), " && verilator --binary -F ", top, ".f ",
+                   "  cd ", path_word(options.folder), " && verilator --binary -F ", top, ".f ",
                    top, "_tb.sv --top-module ", top, "_tb && obj_dir/V", top, "_tb\n"));
   if (named.unit.c_format() != named.unit.acc) {
     print_note(

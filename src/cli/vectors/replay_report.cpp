@@ -42,7 +42,7 @@ std::string explain_command(const SetResult& set, const NamedUnit& named, const 
   if (!std::filesystem::is_regular_file(file)) {
     return "mmalab explain " + explain_operands(set, named, row.dot, request);
   }
-  std::string command = "mmalab explain " + shell_word(concat(file, ":", row.line));
+  std::string command = "mmalab explain " + path_word(concat(file, ":", row.line));
   if (!request.arch.empty()) command += " --arch " + shell_word(request.arch);
   if (!request.query.instr.empty()) command += " --instr " + shell_word(request.query.instr);
   for (const Setting& setting : request.query.settings) {
@@ -217,7 +217,7 @@ std::string replay_text(const ReplayResult& result, const ReportContext& context
   const std::string groups = groups_text(result, context);
   text += concat(groups.empty() ? "\n" : groups, knobs_text(context));
   for (const std::string& file : context.wave_files) {
-    text += concat("waveforms: gtkwave ", shell_word(file), "\n");
+    text += concat("waveforms: gtkwave ", path_word(file), "\n");
   }
   text += concat(with_commas(result.vectors - result.mismatches), " of ",
                  with_commas(result.vectors), " vectors match on ", context.engine);

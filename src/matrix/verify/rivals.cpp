@@ -23,10 +23,14 @@ bool has_formats_of(const Unit& unit, const Unit& other) {
 }  // namespace
 
 std::vector<RivalVerdict> rivals_of(const Candidate& match, const Array& claimed,
-                                    const CheckOptions& options) {
+                                    const CheckOptions& options, Rerun rerun) {
   const Product& product = match.product;
+  if (!rerun.on) {
+    rerun = {static_cast<double>(product.depth()),
+             [&](const Unit& unit, auto) { return product.with(unit, product.schedule()); }};
+  }
   const auto scope = Claim(claimed, product.shape()).scope(options);
-  const double depth = static_cast<double>(std::max<std::size_t>(product.depth(), 1));
+  const double depth = std::max(rerun.cost_of_element, 1.0);
   const double cost = match.verdict.checked * depth * (scope ? kCostOfLoneElements : 1);
   const auto affordable = static_cast<std::size_t>(kProductsAtOnce / kCostOfLoneElements / depth);
   const std::vector<std::size_t> some = sample_within(
@@ -42,15 +46,19 @@ std::vector<RivalVerdict> rivals_of(const Candidate& match, const Array& claimed
     if (is_plain_core(datapath.units.front()) && !is_plain_core(match.units.front())) continue;
     Verdict verdict = match.verdict;
     if (datapath.unit() != product.unit()) {
+      const bool samples_first = cost > kProductsAtOnce;
+      const std::span<const std::size_t> all =
+          scope ? std::span(*scope) : std::span<const std::size_t>();
       std::optional<Product> other;
       try {
-        other = product.with(datapath.unit(), product.schedule());
+        other = rerun.on(datapath.unit(), samples_first ? some : all);
       } catch (const Error&) {
         continue;  // the schedule does not suit it
       }
-      if (cost > kProductsAtOnce) verdict = verify_at(*other, claimed, some, counting);
+      if (samples_first) verdict = verify_at(*other, claimed, some, counting);
       if (verdict.mismatches == 0 && cost <= kProductsIfNoneDiffer) {
-        verdict = verify(*other, claimed, counting);
+        verdict =
+            verify(samples_first ? rerun.on(datapath.unit(), all) : *other, claimed, counting);
       }
     }
     rivals.push_back({datapath.units, verdict.checked, verdict.mismatches});

@@ -11,8 +11,17 @@ struct RivalVerdict {
   std::size_t differing = 0;     // from the claim
 };
 
-// Every built-in datapath with the match's formats, its own included, the nearest first.
+// The match's product on another unit.
+struct Rerun {
+  double cost_of_element = 0;  // in products
+  // Only those elements need be right, or all if there are none. Throws Error if the unit does not
+  // suit.
+  std::function<Product(const Unit&, std::span<const std::size_t>)> on;
+};
+
+// Every built-in datapath with the match's formats, its own included, the nearest first. An
+// emulated product needs `rerun`.
 std::vector<RivalVerdict> rivals_of(const Candidate& match, const Array& claimed,
-                                    const CheckOptions& options);
+                                    const CheckOptions& options, Rerun rerun = {});
 
 }  // namespace mmalab

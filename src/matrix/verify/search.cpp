@@ -6,6 +6,7 @@
 #include "matrix/verify/claim.h"
 #include "matrix/verify/datapaths.h"
 #include "matrix/verify/digest.h"
+#include "matrix/verify/emulated_sample.h"
 
 namespace mmalab {
 namespace {
@@ -202,6 +203,15 @@ std::vector<SharedDatapath> emulating_datapaths(const EmulationMethod& method,
   return all;
 }
 
+// The unit's products that go into one element.
+double emulated_cost(const Operands& operands, const EmulationMethod& method) {
+  const auto* split = std::get_if<Multiword>(&method);
+  const int passes =
+      split != nullptr ? split->words * (split->words + 1) / 2 : std::get<Ozaki>(method).moduli;
+  const Array a = operands.transpose_a ? transposed(operands.a) : operands.a;
+  return static_cast<double>(a.columns()) * passes;
+}
+
 }  // namespace
 
 SearchResult search(const Operands& operands, const Array& claimed, const SearchSpace& space,
@@ -282,7 +292,15 @@ SearchResult check_emulated(const Operands& operands, const std::variant<Array, 
                             const EmulationMethod& method, const SearchSpace& space, bool is_search,
                             const CheckOptions& options) {
   const Array* claimed = std::get_if<Array>(&claim);
-  if (claimed != nullptr) require_claim_shape(*claimed, product_shape(operands));
+  const auto scope =
+      claimed != nullptr ? Claim(*claimed, product_shape(operands)).scope(options) : std::nullopt;
+  const auto product_on = [&](const Unit& unit, const Schedule& schedule,
+                              std::span<const std::size_t> flats, const GemmOptions& gemm) {
+    return Product::of_result(flats.empty()
+                                  ? emulated_product(operands, method, unit, schedule, gemm).d
+                                  : emulated_sample(operands, flats, method, unit, schedule, gemm),
+                              unit, schedule);
+  };
   const std::string digest = claimed != nullptr ? "" : parse_sha256(std::get<std::string>(claim));
   const Design& only = space.designs.front();
   const std::vector<SharedDatapath> datapaths =
@@ -300,16 +318,16 @@ SearchResult check_emulated(const Operands& operands, const std::variant<Array, 
     }
     const CheckOptions stage =
         search_stage(options, 1.0 * i / datapaths.size(), 1.0 / datapaths.size());
-    std::optional<Array> d;
+    std::optional<Product> product;
     try {
-      d = emulated_product(operands, method, datapath.unit(), schedule, stage.gemm).d;
+      product = product_on(datapath.unit(), schedule, scope.value_or(std::vector<std::size_t>()),
+                           stage.gemm);
     } catch (const Error& error) {
       obstacle = error.what();
       continue;
     }
     ++result.tried;
-    Candidate candidate{datapath.units, std::nullopt,
-                        Product::of_result(*d, datapath.unit(), schedule)};
+    Candidate candidate{datapath.units, std::nullopt, *product};
     if (claimed != nullptr) {
       candidate.verdict = verify(candidate.product, *claimed, stage);
     } else if (!d_with_digest(candidate, digest, stage)) {
@@ -319,6 +337,15 @@ SearchResult check_emulated(const Operands& operands, const std::variant<Array, 
         .push_back(std::move(candidate));
   }
   if (result.tried == 0) throw Error(obstacle);
+  if (!result.matches.empty()) {
+    const Product& match = result.matches.front().product;
+    const CheckOptions stage = search_stage(options, 1, 0);
+    const auto on = [&](const Unit& unit, std::span<const std::size_t> flats) {
+      return product_on(unit, match.schedule(), flats, stage.gemm);
+    };
+    result.rivals = rivals_of(result.matches.front(), claimed != nullptr ? *claimed : match.run(),
+                              stage, {emulated_cost(operands, method), on});
+  }
   std::ranges::stable_sort(result.closest, is_closer);
   const std::size_t shown =
       result.matches.empty() ? std::min(result.closest.size(), kClosestShown) : 0;

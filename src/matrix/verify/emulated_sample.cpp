@@ -1,0 +1,84 @@
+#include "matrix/verify/emulated_sample.h"
+
+#include <algorithm>
+
+#include "matrix/emulation/double_lines.h"
+#include "model/netlist/netlist.h"
+
+namespace mmalab {
+namespace {
+
+// A lone element's row and column are split for it alone.
+constexpr std::size_t kCostOfALoneElement = 256;
+constexpr std::size_t kValuesAtOnce = 1 << 20;
+
+// The rows of A, or the columns of B, of those elements, as a batch of matrices with one row.
+Array lines_for(const Operands& operands, bool is_b, const Shape& d_shape,
+                std::span<const std::size_t> flats) {
+  const Array& source = is_b ? operands.b : operands.a;
+  const Array lines = source.shape.size() == 1                                ? with_axis(source, 0)
+                      : (is_b ? !operands.transpose_b : operands.transpose_a) ? transposed(source)
+                                                                              : source;
+  Shape shape = d_shape;
+  const auto take_last = [&](const Array& operand) -> std::size_t {
+    if (operand.shape.size() == 1) return 1;
+    const std::size_t length = shape.back();
+    shape.pop_back();
+    return length;
+  };
+  const std::size_t columns = take_last(operands.b);
+  const std::size_t rows = take_last(operands.a);
+  shape.insert(shape.end(), {is_b ? columns : rows, lines.columns()});
+  const Array batched = broadcast(lines, shape);
+
+  ArrayBuilder picked({flats.size(), 1, lines.columns()}, source.format, source.item_bytes);
+  std::vector<Code> codes(lines.columns());
+  for (std::size_t i = 0; i < flats.size(); ++i) {
+    const std::size_t row = flats[i] / columns;
+    batched.read(is_b ? row / rows * columns + flats[i] % columns : row, 0, codes);
+    picked.write(i * codes.size(), codes);
+  }
+  return std::move(picked).finish(source.name);
+}
+
+Array addends_for(const Array& c, const Shape& d_shape, std::span<const std::size_t> flats) {
+  const Array whole = broadcast(c, d_shape);
+  ArrayBuilder picked({flats.size(), 1, 1}, c.format, c.item_bytes);
+  for (std::size_t i = 0; i < flats.size(); ++i)
+    picked.set(i, whole.at(flats[i] / whole.columns(), flats[i] % whole.columns()));
+  Array addends = std::move(picked).finish(c.name);
+  addends.from_text = c.from_text;
+  return addends;
+}
+
+}  // namespace
+
+Array emulated_sample(const Operands& operands, std::span<const std::size_t> flats,
+                      const EmulationMethod& method, const Unit& unit, const Schedule& schedule,
+                      const GemmOptions& options) {
+  const Shape shape = product_shape(operands);
+  const auto* ozaki = std::get_if<Ozaki>(&method);
+  if (flats.size() * kCostOfALoneElement > checked_size(shape) || operands.bias ||
+      (ozaki != nullptr && ozaki->scaling == OzakiScaling::kAccurate) ||
+      expand(unit).random_inputs > 0) {
+    return emulated_product(operands, method, unit, schedule, options).d;
+  }
+  ArrayBuilder d(shape, emulated_format(operands, schedule));
+  const std::size_t depth = lines_for(operands, false, shape, {}).columns();
+  const std::size_t group = kValuesAtOnce / (depth + 1) + 1;
+  for (std::size_t first = 0; first < flats.size(); first += group) {
+    const auto some = flats.subspan(first, std::min(group, flats.size() - first));
+    Operands dots = operands;
+    dots.a = lines_for(operands, false, shape, some);
+    dots.b = lines_for(operands, true, shape, some);
+    dots.transpose_a = false;
+    dots.transpose_b = true;
+    if (operands.c) dots.c = addends_for(*operands.c, shape, some);
+    const GemmOptions step = options_for_step(options, first / group, flats.size() / group + 1);
+    const Array results = emulated_product(dots, method, unit, schedule, step).d;
+    for (std::size_t i = 0; i < some.size(); ++i) d.set(some[i], results.at(i, 0));
+  }
+  return std::move(d).finish("D");
+}
+
+}  // namespace mmalab
