@@ -392,7 +392,7 @@ def test_a_sample_of_an_emulated_product_computes_its_own_elements(method):
     a, b, c = (rng.standard_normal(s, "f4") for s in ((2, 1, 20, 24), (3, 24, 15), (15,)))
     emulate = mmalab.multiword if "words" in method else mmalab.ozaki
     d = emulate(a, b, c, arch="a100", **method)
-    d = d if "words" in method else d[0]
+    d = d if "words" in method else d.values
     for claimed, mismatches in (d, 0), (-d, 7):
         result = mmalab.verify(a, b, c, claimed=claimed, arch="a100", sample=7, seed=2, **method)
         assert result.mismatches == mismatches
