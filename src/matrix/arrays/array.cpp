@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <cstring>
@@ -21,6 +22,21 @@ void with_item_type(int item_bytes, Action action) {
   action(std::uint64_t{});
 }
 
+std::size_t machine_memory() {
+  static const auto bytes =
+      static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  return bytes;
+}
+
+const char* row_start(const Array& array, std::size_t row) {
+  const char* start = array.data;
+  for (std::size_t axis = array.shape.size(); axis > 1 && row > 0; --axis) {
+    start += static_cast<std::ptrdiff_t>(row % array.shape[axis - 2]) * array.strides[axis - 2];
+    row /= array.shape[axis - 2];
+  }
+  return start;
+}
+
 }  // namespace
 
 std::size_t Array::size() const {
@@ -34,18 +50,53 @@ std::size_t Array::rows() const {
 
 void Array::read(std::size_t row, std::size_t first, std::span<Code> codes) const {
   const std::ptrdiff_t step = shape.empty() ? 0 : strides.back();
-  std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(first) * step;
-  for (std::size_t axis = shape.size(); axis > 1 && row > 0; --axis) {
-    offset += static_cast<std::ptrdiff_t>(row % shape[axis - 2]) * strides[axis - 2];
-    row /= shape[axis - 2];
-  }
+  const char* source = row_start(*this, row) + static_cast<std::ptrdiff_t>(first) * step;
   with_item_type(item_bytes, [&](auto item) {
+    std::ptrdiff_t offset = 0;
     for (Code& code : codes) {
-      std::memcpy(&item, data + offset, sizeof item);
+      std::memcpy(&item, source + offset, sizeof item);
       code = item;
       offset += step;
     }
   });
+}
+
+void Array::copy_rows(std::size_t first, std::size_t count, char* target) const {
+  const std::size_t length = columns();
+  const std::ptrdiff_t step = shape.empty() ? 0 : strides.back();
+  // In small squares, so that a transposed array's cache lines are read once.
+  constexpr std::size_t kSide = 16;
+  const std::size_t width = step == item_bytes ? length : kSide;
+  std::array<const char*, kSide> starts{};
+  for (std::size_t top = 0; top < count; top += kSide) {
+    const std::size_t height = std::min(kSide, count - top);
+    for (std::size_t i = 0; i < height; ++i) starts[i] = row_start(*this, first + top + i);
+    with_item_type(item_bytes, [&](auto item) {
+      for (std::size_t left = 0; left < length; left += width) {
+        const auto run = static_cast<std::ptrdiff_t>(std::min(width, length - left));
+        for (std::size_t i = 0; i < height; ++i) {
+          const char* from = starts[i] + static_cast<std::ptrdiff_t>(left) * step;
+          char* to = target + ((top + i) * length + left) * sizeof item;
+          if (step == sizeof item) {
+            std::memcpy(to, from, run * sizeof item);
+            continue;
+          }
+          for (std::ptrdiff_t j = 0; j < run; ++j) {
+            std::memcpy(to + j * sizeof item, from + j * step, sizeof item);
+          }
+        }
+      }
+    });
+  }
+}
+
+bool Array::is_in_c_order() const {
+  std::ptrdiff_t stride = item_bytes;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (shape[axis] > 1 && strides[axis] != stride) return false;
+    stride *= static_cast<std::ptrdiff_t>(shape[axis]);
+  }
+  return true;
 }
 
 Code Array::at(std::size_t row, std::size_t column) const {
@@ -60,8 +111,7 @@ std::string Array::element_name(std::size_t row, std::size_t column) const {
 }
 
 ArrayBuilder::ArrayBuilder(const Shape& shape, std::optional<Format> format, int item_bytes) {
-  const std::size_t size = checked_size(shape) * item_bytes;
-  require_memory(size, concat("an array of ", shape_text(shape)));
+  const std::size_t size = require_memory_for(shape, item_bytes);
   // calloc leaves the pages untouched until they are written.
   bytes_ = static_cast<char*>(std::calloc(std::max<std::size_t>(size, 1), 1));
   if (bytes_ == nullptr) throw std::bad_alloc();
@@ -107,10 +157,14 @@ std::size_t checked_size(const Shape& shape) {
 }
 
 void require_memory(std::size_t bytes, const std::string& what) {
-  const auto memory = static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
-  if (bytes > memory) {
-    throw Error(what, " needs ", bytes >> 20, " MiB, and this machine has ", memory >> 20);
-  }
+  if (bytes <= machine_memory()) return;
+  throw Error(what, " needs ", bytes >> 20, " MiB, and this machine has ", machine_memory() >> 20);
+}
+
+std::size_t require_memory_for(const Shape& shape, int item_bytes) {
+  const std::size_t bytes = checked_size(shape) * item_bytes;
+  if (bytes > machine_memory()) require_memory(bytes, concat("an array of ", shape_text(shape)));
+  return bytes;
 }
 
 std::vector<std::ptrdiff_t> c_order_strides(const Shape& shape, int item_bytes) {
@@ -174,11 +228,7 @@ Array broadcast(Array array, const Shape& shape) {
 
 Array in_c_order(const Array& array) {
   ArrayBuilder builder(array.shape, array.format, array.item_bytes);
-  std::vector<Code> codes(array.size() == 0 ? 0 : array.columns());
-  for (std::size_t row = 0; row < array.rows() && !codes.empty(); ++row) {
-    array.read(row, 0, codes);
-    builder.write(row * codes.size(), codes);
-  }
+  if (array.size() > 0) array.copy_rows(0, array.rows(), builder.bytes());
   Array copy = std::move(builder).finish(array.name);
   copy.from_text = array.from_text;
   copy.notes = array.notes;

@@ -31,6 +31,7 @@ struct Array {
   bool from_text = false;             // its format, fp64, was nobody's choice
   std::vector<std::string> notes;     // what the reader decided, for the user to check
   std::optional<Printing> printing;   // of numbers from text
+  std::shared_ptr<Keep> keep;         // set only if the elements will never change; see keep.h
 
   std::size_t size() const;
   // A row runs along the last axis; rows count through the other axes in C order.
@@ -38,6 +39,9 @@ struct Array {
   std::size_t rows() const;
   // Elements `first` to `first + codes.size()` of a row.
   void read(std::size_t row, std::size_t first, std::span<Code> codes) const;
+  // Whole rows, side by side as they would lie in C order.
+  void copy_rows(std::size_t first, std::size_t count, char* target) const;
+  bool is_in_c_order() const;
   Code at(std::size_t row, std::size_t column) const;
   // Such as "A.npy[2, 5]".
   std::string element_name(std::size_t row, std::size_t column) const;
@@ -64,6 +68,8 @@ class ArrayBuilder {
 std::size_t checked_size(const Shape& shape);
 // Throws Error if `bytes` are more than the machine has.
 void require_memory(std::size_t bytes, const std::string& what);
+// The same for an array, whose bytes it returns.
+std::size_t require_memory_for(const Shape& shape, int item_bytes);
 
 std::vector<std::ptrdiff_t> c_order_strides(const Shape& shape, int item_bytes);
 // Such as "3 x 4", or "a scalar".

@@ -2,11 +2,24 @@
 
 #include <utility>
 
+#include "matrix/arrays/keep.h"
+#include "matrix/arrays/run_caster.h"
 #include "matrix/files/npy_file.h"
 #include "model/blocks/value.h"
+#include "support/float_environment.h"
 
 namespace mmalab {
 namespace {
+
+constexpr std::size_t kRunLength = 4096;
+constexpr std::size_t kElementsPerBeat = 1 << 20;
+
+// Whether its elements are read faster with the last two axes swapped.
+bool is_transposed(const Array& array) {
+  const std::size_t axes = array.shape.size();
+  return axes >= 2 && array.shape[axes - 2] > 1 && array.strides[axes - 2] == array.item_bytes &&
+         array.strides[axes - 1] != array.item_bytes;
+}
 
 void require_code_width(const Array& codes, const Format& format) {
   if (codes.item_bytes >= code_bytes(format)) return;
@@ -17,26 +30,48 @@ void require_code_width(const Array& codes, const Format& format) {
 
 // Counts the subnormals, and the values whose padding the unit will drop.
 CastCounts check_codes(const Array& codes, const Format& format, const Heartbeat& heartbeat) {
-  CastCounts counts{.values = codes.size()};
+  CastCounts counts;
+  Code all = 0;
+  const auto survey = [&](std::size_t, const char* run, std::size_t count) {
+    all |= cast_kernels().survey(format, run, codes.item_bytes, count, counts);
+  };
+  if (is_transposed(codes)) {
+    for_each_packed_run(transposed(codes), heartbeat, survey);
+  } else {
+    for_each_packed_run(codes, heartbeat, survey);
+  }
   const int bits = format.bits();
-  const Code padding = low_bits(~Code{0}, format.padding_bits);
-  const Code magnitudes = format.is_integer() ? 0 : low_bits(~Code{0}, format.magnitude_bits());
-  const Code subnormals = format.has_zero ? low_bits(~Code{0}, format.frac_bits) : 0;
+  if (shift_right(all, bits) == 0) return counts;
   for_each_run(codes, heartbeat, [&](std::size_t row, std::size_t first, std::span<Code> run) {
     for (const Code& code : run) {
-      if (shift_right(code, bits) != 0) {
-        throw Error(codes.element_name(row, first + (&code - run.data())), ": the raw code 0x",
-                    to_hex(code, bit_length(code)), " has more than the ", bits, " bits of ",
-                    format.name, bits == 4 ? "; are two codes packed in each byte?" : "");
-      }
-      const Code magnitude = code >> format.padding_bits & magnitudes;
-      counts.subnormal += magnitude - 1 < subnormals ? 1 : 0;
-      if ((code & padding) != 0 && decode(format, code).kind != Kind::kNan) {
-        ++(magnitude == 0 ? counts.flushed : counts.rounded);
-      }
+      if (shift_right(code, bits) == 0) continue;
+      throw Error(codes.element_name(row, first + (&code - run.data())), ": the raw code 0x",
+                  to_hex(code, bit_length(code)), " has more than the ", bits, " bits of ",
+                  format.name, bits == 4 ? "; are two codes packed in each byte?" : "");
     }
   });
   return counts;
+}
+
+Array cast_array(const Array& source, const Format& format, const CastRule& rule,
+                 const Heartbeat& heartbeat, CastCounts& counts) {
+  const DefaultFloatEnvironment environment;
+  RunCaster caster(*source.format, source.item_bytes, format, rule);
+  ArrayBuilder result(source.shape, format);
+  const int bytes = code_bytes(format);
+  for_each_packed_run(
+      source, heartbeat, [&](std::size_t first, const char* run, std::size_t count) {
+        try {
+          caster.cast(run, count, first, result.bytes() + first * bytes);
+        } catch (const Error& error) {
+          const std::size_t row = caster.position() / source.columns();
+          const std::size_t column = caster.position() % source.columns();
+          throw Error(source.element_name(row, column), " = ",
+                      decimal_text(*source.format, source.at(row, column)), ": ", error.what());
+        }
+      });
+  counts = caster.counts();
+  return std::move(result).finish(source.name);
 }
 
 bool is_padded_form_of(const Format& format, const Format& whole) {
@@ -75,11 +110,10 @@ std::string ConversionReport::text() const {
 void for_each_run(const Array& array, const Heartbeat& heartbeat,
                   const std::function<void(std::size_t, std::size_t, std::span<Code>)>& take,
                   std::size_t multiple_of) {
-  constexpr std::size_t kElementsPerBeat = 1 << 20;
   if (array.size() == 0) return;
   const std::size_t rows = array.rows();
   const std::size_t columns = array.columns();
-  std::vector<Code> buffer(std::min(columns, (4096 / multiple_of + 1) * multiple_of));
+  std::vector<Code> buffer(std::min(columns, (kRunLength / multiple_of + 1) * multiple_of));
   std::size_t since_beat = 0;
   for (std::size_t row = 0; row < rows; ++row) {
     for (std::size_t first = 0; first < columns; first += buffer.size()) {
@@ -87,6 +121,33 @@ void for_each_run(const Array& array, const Heartbeat& heartbeat,
       array.read(row, first, run);
       take(row, first, run);
       since_beat += run.size();
+      if (since_beat < kElementsPerBeat || !heartbeat) continue;
+      since_beat = 0;
+      heartbeat();
+    }
+  }
+}
+
+void for_each_packed_run(const Array& array, const Heartbeat& heartbeat,
+                         const std::function<void(std::size_t, const char*, std::size_t)>& take,
+                         std::size_t lanes) {
+  if (array.size() == 0) return;
+  const std::size_t rows = array.rows();
+  const std::size_t columns = array.columns();
+  const std::size_t longest = (kRunLength + lanes - 1) / lanes * lanes;
+  // Rows that do not lie side by side are copied, a band at a time.
+  const bool is_packed = array.is_in_c_order();
+  const std::size_t band = is_packed ? rows : std::max<std::size_t>(kRunLength / columns, 16);
+  std::vector<char> copy(is_packed ? 0 : std::min(band, rows) * columns * array.item_bytes);
+  const char* codes = is_packed ? array.data : copy.data();
+  std::size_t since_beat = 0;
+  for (std::size_t row = 0; row < rows; row += band) {
+    const std::size_t size = std::min(band, rows - row) * columns;
+    if (!is_packed) array.copy_rows(row, size / columns, copy.data());
+    for (std::size_t done = 0, count = 0; done < size; done += count) {
+      count = std::min(longest, columns % lanes == 0 ? size - done : columns - done % columns);
+      take(row * columns + done, codes + done * array.item_bytes, count);
+      since_beat += count;
       if (since_beat < kElementsPerBeat || !heartbeat) continue;
       since_beat = 0;
       heartbeat();
@@ -109,24 +170,36 @@ Converted convert_array(const Array& source, const Format& format, const CastRul
                               : Converted{values, report};
   }
 
-  const Format& from = *source.format;
-  Caster caster(format, rule);
-  ArrayBuilder result(source.shape, format);
-  for_each_run(source, heartbeat, [&](std::size_t row, std::size_t first, std::span<Code> run) {
-    const std::size_t start = row * source.columns() + first;
-    for (std::size_t i = 0; i < run.size(); ++i) {
+  report.method = name_in(kRoundingNames, rule.rounding_for(format));
+  Array result = cast_array(source, format, rule, heartbeat, report.counts);
+  return {std::move(result), std::move(report)};
+}
+
+Converted convert_operand(const Array& source, const Format& format, CastRule rule,
+                          const Heartbeat& heartbeat) {
+  const bool draws_bits = source.format != format && is_stochastic(rule.rounding_for(format));
+  if (!draws_bits) rule.seed = 0;
+  const auto in_memory_order = [&] {
+    if (!draws_bits && is_transposed(source)) {
       try {
-        run[i] = caster.cast(decode(from, run[i]), from.frac_bits, start + i);
-      } catch (const Error& error) {
-        throw Error(source.element_name(row, first + i), " = ", decimal_text(from, run[i]), ": ",
-                    error.what());
+        Converted result = convert_array(transposed(source), format, rule, heartbeat);
+        result.array = transposed(std::move(result.array));
+        return result;
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): found again, with its right place
       }
     }
-    result.write(start, run);
+    return convert_array(source, format, rule, heartbeat);
+  };
+  if (!source.keep) return in_memory_order();
+  Converted result = *derived(source, std::pair(format, rule), [&] {
+    Converted fresh = in_memory_order();
+    if (source.format == format && fresh.report.counts.changed() == 0) fresh.array = source;
+    fresh.array.keep = fresh.array.data == source.data ? nullptr : std::make_shared<Keep>();
+    return fresh;
   });
-  report.method = name_in(kRoundingNames, rule.rounding_for(format));
-  report.counts = caster.counts;
-  return {std::move(result).finish(source.name), report};
+  if (!result.array.keep) result.array.keep = source.keep;
+  result.array.name = result.report.name = source.name;
+  return result;
 }
 
 bool holds_exactly(const Format& format, const Array& array) {

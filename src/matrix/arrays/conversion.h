@@ -33,6 +33,10 @@ struct Converted {
 Converted convert_array(const Array& source, const Format& format, const CastRule& rule = {},
                         const Heartbeat& heartbeat = nullptr);
 
+// The same, for a reader who takes any strides. A source with a Keep is converted once.
+Converted convert_operand(const Array& source, const Format& format, CastRule rule,
+                          const Heartbeat& heartbeat);
+
 // Whether the format has every value of the array, which is never so for raw codes.
 bool holds_exactly(const Format& format, const Array& array);
 
@@ -43,5 +47,11 @@ Array as_numpy_values(const Array& array);
 void for_each_run(const Array& array, const Heartbeat& heartbeat,
                   const std::function<void(std::size_t, std::size_t, std::span<Code>)>& take,
                   std::size_t multiple_of = 1);
+
+// Calls `take(first, codes, count)` for runs of elements in C order, which lie side by side as the
+// array's own items. A run is whole blocks of `lanes`; the last block of a row may be short.
+void for_each_packed_run(const Array& array, const Heartbeat& heartbeat,
+                         const std::function<void(std::size_t, const char*, std::size_t)>& take,
+                         std::size_t lanes = 1);
 
 }  // namespace mmalab

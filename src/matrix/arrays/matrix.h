@@ -11,6 +11,10 @@ namespace mmalab {
 
 // 1, 2, 4 or 8.
 int code_bytes(const Format& format);
+const Format& fp32_format();
+const Format& fp64_format();
+
+class Keep;
 
 // A handle: copies, transposes and parts share their codes. Codes are in the host's byte order.
 class Matrix {
@@ -51,6 +55,8 @@ class Matrix {
 
   // The same shape and the same codes.
   bool operator==(const Matrix& other) const;
+
+  std::shared_ptr<Keep> keep;  // set only if the codes will never change; see keep.h
 
  private:
   std::byte* address(std::size_t row, std::size_t col) const {

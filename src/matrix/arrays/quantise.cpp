@@ -1,9 +1,14 @@
 #include "matrix/arrays/quantise.h"
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
 #include <utility>
 
+#include "matrix/arrays/run_caster.h"
 #include "model/blocks/value.h"
 #include "model/netlist/knobs.h"
+#include "support/float_environment.h"
 
 namespace mmalab {
 namespace {
@@ -62,16 +67,61 @@ class Peak {
   bool all_finite = true;
 };
 
+// A run of an array as fp32, and the largest magnitude of each block.
+class FloatRun {
+ public:
+  static bool suits(const Array& array) {
+    return array.item_bytes <= 4 && is_widened(*array.format);
+  }
+
+  // False if a value is not finite.
+  bool read(const Array& array, const char* codes, std::size_t count, std::size_t lanes) {
+    values.resize(count);
+    peaks.resize((count + lanes - 1) / lanes);
+    if (array.format == fp32_format()) {
+      std::memcpy(values.data(), codes, count * sizeof(float));
+    } else {
+      cast_kernels().widen(*array.format, codes, array.item_bytes, count, values.data());
+    }
+    cast_kernels().find_peaks(values.data(), count, lanes, peaks.data());
+    return std::ranges::all_of(peaks, [](float peak) { return std::isfinite(peak); });
+  }
+
+  std::vector<float> values;
+  std::vector<float> peaks;
+};
+
+std::vector<Code> codes_in_run(const Array& array, const char* run, std::size_t count) {
+  const Matrix items = Matrix::view(run, array.item_bytes, 1, count, 0, array.item_bytes);
+  std::vector<Code> codes(count);
+  for (std::size_t i = 0; i < count; ++i) codes[i] = items.at(0, i);
+  return codes;
+}
+
+Number peak_of(const Array& array, const Heartbeat& heartbeat) {
+  const Format& format = *array.format;
+  Peak peak;
+  FloatRun floats;
+  const bool has_floats = FloatRun::suits(array);
+  for_each_packed_run(array, heartbeat, [&](std::size_t, const char* run, std::size_t count) {
+    if (!has_floats || !floats.read(array, run, count, count)) {
+      return peak.see(format, codes_in_run(array, run, count));
+    }
+    const Code code = convert(std::bit_cast<std::uint32_t>(floats.peaks[0]), fp32_format(), format);
+    peak.see(format, {&code, 1});
+  });
+  return peak.value;
+}
+
 class ScaleChooser {
  public:
-  ScaleChooser(const Array& source, const Format& from, const Format& element, const Format& scale,
+  ScaleChooser(const Array& source, const Format& element, const Format& scale,
                const Heartbeat& heartbeat)
       : element_(element), scale_(scale) {
     if (!has_factor()) return;
-    Peak peak;
-    for_each_run(source, heartbeat, [&](auto, auto, std::span<Code> run) { peak.see(from, run); });
     const Number range = product_of(largest_of(element), largest_of(scale));
-    if (const Code code = nearest(quotient_of(peak.value, range), fp32_); code != 0) factor = code;
+    const Code code = nearest(quotient_of(peak_of(source, heartbeat), range), fp32_);
+    if (code != 0) factor = code;
   }
 
   bool has_factor() const { return scale_.frac_bits > 0; }
@@ -104,7 +154,7 @@ class ScaleChooser {
 
   const Format& element_;
   const Format& scale_;
-  Format fp32_ = format_named("fp32");
+  const Format& fp32_ = fp32_format();
 };
 
 // Replaces the block's codes, and returns its scale.
@@ -132,6 +182,69 @@ Code quantise_block(std::span<Code> block, std::size_t position, const Format& f
   return scale;
 }
 
+// The same for a whole run, in the host's floating point. A quotient of so few bits lies on the
+// same side of each rounding boundary as its double does.
+class FloatQuantiser {
+ public:
+  static bool suits(const Array& source, const Format& element, const Format& scale,
+                    const CastRule& rule) {
+    return FloatRun::suits(source) && scale.bits() <= 8 && holds_values_of(fp32_format(), scale) &&
+           holds_finite_values_of(fp32_format(), element) &&
+           to_double(element, largest_code(element)) >= 1 &&
+           (scale.frac_bits == 0 || !is_stochastic(rule.rounding_for(element)));
+  }
+
+  FloatQuantiser(const Array& source, const Format& element, const BlockScale& scale,
+                 const ScaleChooser& chooser)
+      : source_(source),
+        chooser_(chooser),
+        lanes_(scale.lanes),
+        top_(static_cast<float>(to_double(element, largest_code(element)))),
+        factor_(std::bit_cast<float>(static_cast<std::uint32_t>(chooser.factor))),
+        to_scales_(fp32_format(), 4, scale.format,
+                   {.rounding = Rounding::kNearestEven, .overflow = Overflow::kSatFinite}),
+        from_scales_(scale.format, 1, fp64_format()) {}
+
+  // Writes the scales, and gives each value over its divisor. Null if a block has an infinity, a
+  // NaN or values that its scale of zero loses.
+  const double* quotients(const char* run, std::size_t count, char* scales) {
+    if (!floats_.read(source_, run, count, lanes_)) return nullptr;
+    const std::vector<float>& peaks = floats_.peaks;
+    if (chooser_.has_factor()) {
+      ideals_.resize(peaks.size());
+      std::ranges::transform(peaks, ideals_.begin(), [&](float x) { return x / top_ / factor_; });
+      to_scales_.cast(ideals_.data(), peaks.size(), 0, scales);
+    } else {
+      std::ranges::transform(peaks, scales, [&](float peak) {
+        return chooser_.scale_for(number_of(fp32_format(), std::bit_cast<std::uint32_t>(peak)));
+      });
+    }
+    divisors_.resize(peaks.size());
+    from_scales_.cast(scales, peaks.size(), 0, divisors_.data());
+    for (std::size_t block = 0; block < peaks.size(); ++block) {
+      if (divisors_[block] == 0 && peaks[block] != 0) return nullptr;
+      divisors_[block] = peaks[block] == 0 ? 1 : divisors_[block] * factor_;
+    }
+    quotients_.resize(count);
+    cast_kernels().divide(floats_.values.data(), count, lanes_, divisors_.data(),
+                          quotients_.data());
+    return quotients_.data();
+  }
+
+ private:
+  const Array& source_;
+  const ScaleChooser& chooser_;
+  std::size_t lanes_;
+  float top_;
+  float factor_;
+  RunCaster to_scales_;
+  RunCaster from_scales_;
+  FloatRun floats_;
+  std::vector<float> ideals_;
+  std::vector<double> divisors_;
+  std::vector<double> quotients_;
+};
+
 }  // namespace
 
 Quantised quantise(const Array& source, const Format& element, const BlockScale& scale,
@@ -147,8 +260,13 @@ Quantised quantise(const Array& source, const Format& element, const BlockScale&
   const Format& from = *source.format;
   const bool must_be_exact = std::exchange(rule.must_be_exact, false);
   rule.overflow = rule.overflow.value_or(Overflow::kSatFinite);
-  Caster caster(element, rule);
-  const ScaleChooser chooser(source, from, element, scale.format, heartbeat);
+  const DefaultFloatEnvironment environment;
+  RunCaster caster(fp64_format(), 8, element, rule);
+  const ScaleChooser chooser(source, element, scale.format, heartbeat);
+  std::optional<FloatQuantiser> floats;
+  if (FloatQuantiser::suits(source, element, scale.format, rule)) {
+    floats.emplace(source, element, scale, chooser);
+  }
 
   const auto lanes = static_cast<std::size_t>(scale.lanes);
   Shape scales_shape = source.shape;
@@ -156,15 +274,21 @@ Quantised quantise(const Array& source, const Format& element, const BlockScale&
   ArrayBuilder elements(source.shape, element);
   ArrayBuilder scales(scales_shape, scale.format);
   std::size_t blocks = 0;
-  const auto take_run = [&](std::size_t row, std::size_t first, std::span<Code> run) {
-    const std::size_t start = row * source.columns() + first;
-    for (std::size_t i = 0; i < run.size(); i += lanes) {
-      const auto block = run.subspan(i, std::min(lanes, run.size() - i));
-      scales.set(blocks++, quantise_block(block, start + i, from, scale.format, chooser, caster));
+  const auto take_run = [&](std::size_t first, const char* run, std::size_t count) {
+    if (const double* quotients =
+            floats ? floats->quotients(run, count, scales.bytes() + blocks) : nullptr) {
+      blocks += (count + lanes - 1) / lanes;
+      return caster.cast(quotients, count, first, elements.bytes() + first * code_bytes(element));
     }
-    elements.write(start, run);
+    std::vector<Code> codes = codes_in_run(source, run, count);
+    for (std::size_t i = 0; i < count; i += lanes) {
+      const auto block = std::span(codes).subspan(i, std::min(lanes, count - i));
+      scales.set(blocks++,
+                 quantise_block(block, first + i, from, scale.format, chooser, caster.caster()));
+    }
+    elements.write(first, codes);
   };
-  for_each_run(source, heartbeat, take_run, lanes);
+  for_each_packed_run(source, heartbeat, take_run, lanes);
 
   const std::string method = concat(chooser.has_factor() ? "NVFP4" : "MX", " quantisation, ",
                                     name_in(kRoundingNames, rule.rounding_for(element)));
@@ -172,8 +296,8 @@ Quantised quantise(const Array& source, const Format& element, const BlockScale&
                    std::move(scales).finish("the scales of " + source.name),
                    std::nullopt,
                    {source.name, from.name, concat(element.name, " x ", scale_text(scale)), method,
-                    caster.counts}};
-  if (must_be_exact && caster.counts.changed() > 0) {
+                    caster.counts()}};
+  if (must_be_exact && caster.counts().changed() > 0) {
     throw Error(result.report.text(), ", where all were to be exact");
   }
   if (chooser.has_factor()) {

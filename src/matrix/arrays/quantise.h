@@ -1,4 +1,4 @@
-// Block quantisation along an array's last axis, in integer arithmetic.
+// Block quantisation along an array's last axis.
 //
 // A scale format without a fraction (UE8M0) follows OCP MX: the scale is 2^(floor(log2 max|v|) -
 // emax). One with a fraction (UE4M3) follows NVFP4, which adds an fp32 factor for the whole array.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "matrix/arrays/keep.h"
+
 namespace mmalab {
 namespace {
 
@@ -18,11 +20,6 @@ std::vector<std::vector<std::size_t>> special_places(const Matrix& matrix) {
 }
 
 }  // namespace
-
-const Format& fp64_format() {
-  static const Format format = format_named("fp64");
-  return format;
-}
 
 DoubleLines::DoubleLines(const Matrix& matrix)
     : depth_(matrix.cols()), values_(matrix.rows() * depth_), largest_(matrix.rows()) {
@@ -76,13 +73,16 @@ Code scaled_code(double value, int shift, const Format& out) {
 
 void restore_special_values(const Matrix& a, const Matrix& b, const Format& out, Matrix& d,
                             const GemmOptions& options) {
-  const auto in_rows = special_places(a);
-  const auto in_cols = special_places(b.transposed());
+  const auto places_in = [](const Matrix& lines) {
+    return derived(lines, 0, [&] { return special_places(lines); });
+  };
+  const auto in_rows = places_in(a);
+  const auto in_cols = places_in(b.transposed());
   for (std::size_t row = 0; row < d.rows(); ++row) {
     if (options.progress) options.progress(1);
     for (std::size_t col = 0; col < d.cols(); ++col) {
       double sum = 0;
-      for (const auto* places : {&in_rows[row], &in_cols[col]}) {
+      for (const auto* places : {&(*in_rows)[row], &(*in_cols)[col]}) {
         for (const std::size_t k : *places) {
           if (std::isnan(sum)) break;
           sum += fp64_at(a, row, k) * fp64_at(b, k, col);

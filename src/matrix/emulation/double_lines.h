@@ -11,8 +11,6 @@
 
 namespace mmalab {
 
-const Format& fp64_format();
-
 inline double fp64_at(const Matrix& matrix, std::size_t row, std::size_t col) {
   return std::bit_cast<double>(matrix.at(row, col));
 }

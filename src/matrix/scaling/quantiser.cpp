@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "matrix/arrays/run_caster.h"
 #include "matrix/scaling/layouts.h"
 #include "model/blocks/value.h"
 #include "model/netlist/knobs.h"
@@ -100,15 +101,15 @@ class Quantiser {
     CastRule rule = request_.rule;
     const bool must_be_exact = std::exchange(rule.must_be_exact, false);
     rule.overflow = rule.overflow.value_or(Overflow::kSatFinite);
-    Caster caster(request_.element, rule);
+    RunCaster caster(fp64_format(), 8, request_.element, rule);
     Quantised result{.elements = elements(caster)};
     result.report = {
         source_.name, context_.input.name,
         concat(request_.element.name, " x ", request_.scale ? scale_text(*request_.scale) : "fp32"),
         concat(recipe_.name, request_.scales || request_.factor ? " with given scaling, " : ", ",
                name_in(kRoundingNames, rule.rounding_for(request_.element))),
-        caster.counts};
-    if (must_be_exact && caster.counts.changed() > 0) {
+        caster.counts()};
+    if (must_be_exact && caster.counts().changed() > 0) {
       throw Error(result.report.text(), ", where all were to be exact");
     }
     const Array scales =
@@ -135,17 +136,24 @@ class Quantiser {
         to_double(format, format.code_of(false, format.max_finite_magnitude())));
   }
 
-  // Calls take(group, index in C order, codes) for runs that lie in one group.
-  template <typename Take>
-  void for_each_block(const Take& take) const {
+  // Reads the source as doubles, a run at a time. Calls take_block(group, values) for each part of
+  // a run that lies in one group, and then take_run(index in C order, values).
+  template <typename TakeBlock, typename TakeRun>
+  void for_each_block(const TakeBlock& take_block, const TakeRun& take_run) const {
     const std::size_t lanes = grouping_.lanes;
-    const auto take_run = [&](std::size_t row, std::size_t first, std::span<Code> run) {
-      for (std::size_t i = 0; i < run.size(); i += lanes) {
-        take(grouping_.group_of(row, first + i), row * source_.columns() + first + i,
-             run.subspan(i, std::min(lanes, run.size() - i)));
+    const std::size_t columns = source_.columns();
+    RunCaster reader(context_.input, source_.item_bytes, fp64_format());
+    std::vector<double> values;
+    const auto read_run = [&](std::size_t first, const char* run, std::size_t count) {
+      values.resize(count);
+      reader.cast(run, count, 0, values.data());
+      for (std::size_t i = 0; i < count; i += lanes) {
+        take_block(grouping_.group_of((first + i) / columns, (first + i) % columns),
+                   std::span(values).subspan(i, std::min(lanes, count - i)));
       }
+      take_run(first, values);
     };
-    for_each_run(source_, heartbeat_, take_run, lanes);
+    for_each_packed_run(source_, heartbeat_, read_run, lanes);
   }
 
   void choose_scales() {
@@ -168,40 +176,39 @@ class Quantiser {
     }
     scales_.assign(checked_size(grouping_.shape), 0);
     float peak = 0;
-    for_each_block([&](std::size_t group, std::size_t, std::span<Code> block) {
-      for (const Code code : block) {
-        scales_[group] = larger_peak(scales_[group],
-                                     std::abs(static_cast<float>(to_double(context_.input, code))));
-      }
-      peak = larger_peak(peak, scales_[group]);
-    });
+    const auto find_peak = [&](std::size_t group, std::span<const double> block) {
+      float largest_here = scales_[group];
+      for (const double x : block)
+        largest_here = larger_peak(largest_here, std::abs(static_cast<float>(x)));
+      scales_[group] = largest_here;
+      peak = larger_peak(peak, largest_here);
+    };
+    for_each_block(find_peak, [](std::size_t, std::span<const double>) {});
     if (!request_.factor && recipe_.factor_for != nullptr) {
       context_.factor = recipe_.factor_for(peak, context_.top * largest(scale_format_));
     }
     for (float& scale : scales_) scale = recipe_.scale_for(scale, context_);
   }
 
-  Array elements(Caster& caster) const {
-    const Format fp64 = format_named("fp64");
+  Array elements(RunCaster& caster) const {
     ArrayBuilder builder(source_.shape, request_.element);
-    for_each_block([&](std::size_t group, std::size_t first, std::span<Code> block) {
-      for (std::size_t i = 0; i < block.size(); ++i) {
-        const double x =
-            recipe_.element_for(to_double(context_.input, block[i]), scales_[group], context_);
-        if (std::isnan(x) && request_.scale &&
-            (std::isnan(scales_[group]) || !request_.element.has_nan())) {
-          if (!std::isnan(scales_[group]) && !std::isnan(context_.factor)) {
-            throw Error(source_.name, ": its scales leave a NaN, which ", request_.element.name,
-                        " lacks");
-          }
-          ++caster.counts.values;
-          ++caster.counts.overflowed;
-          block[i] = 0;
-        } else {
-          block[i] = caster.cast(decode(fp64, std::bit_cast<Code>(x)), fp64.frac_bits, first + i);
+    const auto scale_block = [&](std::size_t group, std::span<double> block) {
+      for (double& x : block) {
+        x = recipe_.element_for(x, scales_[group], context_);
+        if (!std::isnan(x) || !request_.scale ||
+            (!std::isnan(scales_[group]) && request_.element.has_nan())) {
+          continue;
         }
+        if (!std::isnan(scales_[group]) && !std::isnan(context_.factor)) {
+          throw Error(source_.name, ": its scales leave a NaN, which ", request_.element.name,
+                      " lacks");
+        }
+        ++caster.counts().overflowed;
+        x = 0;
       }
-      builder.write(first, block);
+    };
+    for_each_block(scale_block, [&](std::size_t first, std::span<const double> run) {
+      caster.cast(run.data(), run.size(), first, builder.bytes() + first);  // a byte each
     });
     return std::move(builder).finish(source_.name);
   }

@@ -1,0 +1,1 @@
+mmalab_gtest(arrays)
