@@ -5,14 +5,20 @@
 -0.75
 """
 
+import importlib
+from typing import Any
+
 from mmalab._arrays import Encoded
 from mmalab._convert import Converted, Quantised, convert, decode, encode, quantise, recipes
 from mmalab._core import Error, Format, Report
 from mmalab._core import version as __version__
 from mmalab._emulation import OzakiProduct, multiword, ozaki
 from mmalab._files import Layer, load, save
-from mmalab._gemm import ConversionWarning, GemmOptions, dot, gemm
+from mmalab._gemm import dot, gemm, prepare
+from mmalab._options import GemmOptions
+from mmalab._prepared import Prepared
 from mmalab._refinement import Refinement, refine
+from mmalab._request import ConversionWarning, IdleOptionWarning
 from mmalab._units import Unit, gpus, unit, units
 from mmalab._verify import Candidate, Difference, Rival, Verification, explain, sha256, verify
 
@@ -25,8 +31,10 @@ __all__ = [
     "Error",
     "Format",
     "GemmOptions",
+    "IdleOptionWarning",
     "Layer",
     "OzakiProduct",
+    "Prepared",
     "Quantised",
     "Refinement",
     "Report",
@@ -44,6 +52,7 @@ __all__ = [
     "load",
     "multiword",
     "ozaki",
+    "prepare",
     "quantise",
     "recipes",
     "refine",
@@ -53,3 +62,10 @@ __all__ = [
     "units",
     "verify",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """mmalab.torch is imported on first use, since PyTorch is optional."""
+    if name == "torch":
+        return importlib.import_module("mmalab.torch")
+    raise AttributeError(f"module 'mmalab' has no attribute {name!r}")

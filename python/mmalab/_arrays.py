@@ -2,15 +2,14 @@
 
 import sys
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mmalab import _core
 from mmalab._core import Error, Format
-
-FormatLike: TypeAlias = str | Format
+from mmalab._formats import format_of
 
 # The names that NumPy, ml_dtypes and PyTorch give their types.
 _FORMAT_OF_DTYPE = {
@@ -34,6 +33,23 @@ _FORMAT_OF_DTYPE = {
 }
 _RAW_DTYPES = {"uint8", "uint16", "uint32", "uint64", "void8", "void16"}
 _PACKED_DTYPE = "float4_e2m1fn_x2"
+_FORMATS = {dtype: Format(name) for dtype, name in _FORMAT_OF_DTYPE.items()}
+# By DLPack's type codes. The braces stand for the number of bits.
+_DLPACK_DTYPES = {
+    0: "int{}",
+    1: "uint{}",
+    2: "float{}",
+    4: "bfloat{}",
+    6: "bool",
+    10: "float8_e4m3fn",
+    11: "float8_e4m3fnuz",
+    12: "float8_e5m2",
+    13: "float8_e5m2fnuz",
+    14: "float8_e8m0fnu",
+    17: _PACKED_DTYPE,
+}
+# The dtypes of plain arrays that have been seen, since asking for a dtype's name is slow.
+_seen_dtypes: dict[np.dtype[Any], Format] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +65,18 @@ class Encoded:
         return values_of(to_core(self, "the array"))
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
+
+    def __getitem__(self, index: Any) -> "Encoded":
+        return Encoded(np.asarray(self.codes[index]), self.format)
+
+    @property
     def T(self) -> "Encoded":
         return Encoded(self.codes.T, self.format)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.values, dtype=dtype)
-
-
-def format_of(format: FormatLike) -> Format:
-    return format if isinstance(format, Format) else Format(format)
 
 
 def _from_torch(tensor: Any, name: str) -> tuple[NDArray[Any], str]:
@@ -69,14 +88,26 @@ def _from_torch(tensor: Any, name: str) -> tuple[NDArray[Any], str]:
     if dtype not in _FORMAT_OF_DTYPE and dtype not in _RAW_DTYPES and dtype != _PACKED_DTYPE:
         raise Error(f"{name} has the type {tensor.dtype}, which mmalab does not read")
     integers = getattr(torch, f"int{8 * tensor.element_size()}")
-    return tensor.detach().to_dense().resolve_neg().view(integers).numpy(), dtype
+    # Tensor.numpy() would forbid resizing the tensor for ever.
+    return np.from_dlpack(tensor.detach().to_dense().resolve_neg().view(integers)), dtype
+
+
+def _from_dlpack(value: Any, name: str) -> tuple[NDArray[Any], str]:
+    try:
+        codes, code, bits = _core.from_dlpack(value)
+    except (TypeError, Error):
+        raise Error(f"{name} is no DLPack tensor of whole bytes on the CPU") from None
+    dtype = _DLPACK_DTYPES.get(code, "").format(bits)
+    if dtype not in _FORMAT_OF_DTYPE and dtype not in _RAW_DTYPES and dtype != _PACKED_DTYPE:
+        raise Error(f"{name} has DLPack's type {code} with {bits} bits, which mmalab does not read")
+    return codes, dtype
 
 
 def _from_numpy(value: ArrayLike, name: str) -> tuple[NDArray[Any], str]:
     if np.ma.is_masked(value):
         raise Error(f"{name} has masked elements; fill them first")
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
-        value = np.from_dlpack(value)  # type: ignore[arg-type]
+        return _from_dlpack(value, name)
     array = np.asarray(value)
     if array.dtype.name in _FORMAT_OF_DTYPE or array.dtype.name in _RAW_DTYPES:
         if array.dtype.names is None:
@@ -87,11 +118,17 @@ def _from_numpy(value: ArrayLike, name: str) -> tuple[NDArray[Any], str]:
     raise Error(f"{name} has the type {array.dtype}; pass real numbers, or unsigned raw codes")
 
 
-def to_core(value: ArrayLike, name: str) -> _core.Array:
-    """A view of the same memory wherever that is possible."""
+def to_core(
+    value: ArrayLike | _core.Array, name: str, keep: _core.Keep | None = None
+) -> _core.Array:
+    """A view of the same memory wherever that is possible. A keep is for an Encoded's codes."""
+    if type(value) is np.ndarray and value.dtype in _seen_dtypes and value.flags.aligned:
+        return _core.Array(value, _seen_dtypes[value.dtype], name, False)
+    if isinstance(value, _core.Array):
+        return value
     if isinstance(value, Encoded):
-        codes, _ = _from_numpy(value.codes, name)
-        return _core.Array(codes.view(f"u{codes.itemsize}"), format_of(value.format), name, False)
+        codes = value.codes if keep else _from_numpy(value.codes, name)[0]
+        return _core.Array(codes, format_of(value.format), name, False, keep)
     torch = sys.modules.get("torch")
     is_tensor = torch is not None and isinstance(value, torch.Tensor)
     array, dtype = _from_torch(value, name) if is_tensor else _from_numpy(value, name)
@@ -100,15 +137,13 @@ def to_core(value: ArrayLike, name: str) -> _core.Array:
         "int64",
         "uint64",
     )
-    if is_literal and dtype == "uint64":  # a large Python integer is still a value
-        dtype_format: str | None = "uint64"
-    else:
-        dtype_format = _FORMAT_OF_DTYPE.get(dtype)
-    format = Format(dtype_format) if dtype_format else None
-    codes = array.view(f"u{array.itemsize}")
     if dtype == _PACKED_DTYPE:
-        return _unpacked(codes, name)
-    return _core.Array(codes, format, name, is_literal)
+        return _unpacked(array, name)
+    # A large Python integer is still a value.
+    format = Format("uint64") if is_literal and dtype == "uint64" else _FORMATS.get(dtype)
+    if format and array is value:
+        _seen_dtypes[array.dtype] = format
+    return _core.Array(array, format, name, is_literal)
 
 
 def _unpacked(pairs: NDArray[Any], name: str) -> _core.Array:
@@ -123,8 +158,5 @@ def _unpacked(pairs: NDArray[Any], name: str) -> _core.Array:
 
 
 def values_of(array: _core.Array) -> NDArray[Any]:
-    wide = array.as_numpy_values()
-    codes = wide.codes()
-    if wide.format is None:
-        return codes
-    return codes.view(f"{'i' if wide.format.is_integer else 'f'}{codes.itemsize}")
+    codes, kind = array.numpy_codes()
+    return codes.view(kind)

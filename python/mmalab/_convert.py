@@ -1,14 +1,19 @@
 """Format conversion and block quantisation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mmalab import _core
-from mmalab._arrays import Encoded, FormatLike, format_of, to_core, values_of
+from mmalab._arrays import Encoded, to_core, values_of
+from mmalab._blocks import Index, sliced_scales
 from mmalab._core import Error, Report
+from mmalab._formats import FormatLike, elements_and_scale, format_of
+from mmalab._units import query_texts
+
+_FP8_BLOCK = 128
 
 
 class CastOptions(TypedDict, total=False):
@@ -32,6 +37,31 @@ class Quantised:
     factor: float | None  # NVFP4's, for the whole array
     report: Report
     divisor: NDArray[Any] | None = None  # where a recipe keeps that: the fp32 factors' reciprocal
+    block: int = 32  # elements that share a scale, along an axis that has several blocks
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.elements.shape
+
+    @property
+    def has_factors(self) -> bool:
+        """Whether the scales are fp32 factors, which the kernel applies and not the unit."""
+        return self.factor is None and self.scales.format.name == "fp32"
+
+    @property
+    def T(self) -> "Quantised":
+        divisor = None if self.divisor is None else self.divisor.T
+        return replace(self, elements=self.elements.T, scales=self.scales.T, divisor=divisor)
+
+    def __getitem__(self, index: Index) -> "Quantised":
+        """A slice must start where a block does. The report stays that of the whole."""
+        elements = self.elements[index]
+        scales = sliced_scales(self.scales, self.shape, self.block, index)
+        divisor = self.divisor
+        if divisor is not None:
+            held = Encoded(divisor, self.scales.format)
+            divisor = sliced_scales(held, self.shape, self.block, index).codes
+        return replace(self, elements=elements, scales=scales, divisor=divisor)
 
 
 def cast_rule(
@@ -94,10 +124,11 @@ def quantise(
     factor: ArrayLike | None = None,
     **options: Unpack[CastOptions],
 ) -> Quantised:
-    """Quantise in blocks along an axis: MX for "ue8m0/32", and NVFP4 for "ue4m3/16".
+    """Quantise in blocks along an axis, which for gemm() is K: -1 for a, and -2 for b.
 
-    The default scale is the recipe's, or MX's; "none" is fp8 with fp32 factors. scales and factor
-    replace those that the recipe would choose.
+    format is "nvfp4", "mxfp4", "mxfp6" or "mxfp8"; or else the elements' format, with a scale such
+    as MX's "ue8m0/32" or NVFP4's "ue4m3/16". The default scale is the recipe's, or MX's; "none" is
+    fp8 with fp32 factors. scales and factor replace those that the recipe would choose.
     """
 
     def axis_last(value: ArrayLike, name: str) -> _core.Array:
@@ -111,10 +142,10 @@ def quantise(
         codes = array.codes()
         return Encoded(np.moveaxis(codes, -1, axis) if codes.ndim else codes, array.format)
 
-    result = _core.quantise(
+    result, lanes = _core.quantise(
         axis_last(x, "x"),
-        format_of(format),
-        scale or "",
+        format_of(elements_and_scale(format)[0]),
+        query_texts(None, format, None, scale)[3],
         cast_rule(rounding, **options),
         recipe or "",
         None if scales is None else axis_last(scales, "scales"),
@@ -123,8 +154,10 @@ def quantise(
     divisor = None if result.divisor is None else restored(result.divisor).values
     elements = restored(result.elements)
     if result.factor is None:
-        return Quantised(elements, restored(result.scales), None, result.report)
+        return Quantised(elements, restored(result.scales), None, result.report, None, lanes)
     if result.scales.format is None:
-        return Quantised(elements, restored(result.factor), None, result.report, divisor)
+        return Quantised(
+            elements, restored(result.factor), None, result.report, divisor, _FP8_BLOCK
+        )
     whole = float(values_of(result.factor))
-    return Quantised(elements, restored(result.scales), whole, result.report, divisor)
+    return Quantised(elements, restored(result.scales), whole, result.report, divisor, lanes)

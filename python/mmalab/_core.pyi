@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -29,6 +29,8 @@ class Format:
     has_nan: bool
 
 class Report:
+    name: str
+    is_quantisation: bool
     values: int
     rounded: int
     flushed: int
@@ -36,16 +38,24 @@ class Report:
     subnormal: int
     changed: int
 
+class Keep: ...
+
 class Array:
     def __init__(
-        self, codes: NDArray[Any], format: Format | None, name: str, from_text: bool
+        self,
+        codes: NDArray[Any],
+        format: Format | None,
+        name: str,
+        from_text: bool,
+        keep: Keep | None = None,
     ) -> None: ...
     format: Format | None
+    from_text: bool
     notes: list[str]
     def require_whole(self) -> None: ...
     def sha256(self) -> str: ...
     def codes(self) -> NDArray[Any]: ...
-    def as_numpy_values(self) -> Array: ...
+    def numpy_codes(self) -> tuple[NDArray[Any], str]: ...
     def unpacked(self, format: Format | None) -> Array: ...
 
 class CastRule:
@@ -63,7 +73,7 @@ class Quantised:
 class UnitQuery:
     sparse: bool
     def __init__(
-        self, instr: str, inputs: str, acc: str, scale: str, knobs: list[tuple[str, str]], /
+        self, instr: str, inputs: str, acc: str, scale: str, knobs: Sequence[tuple[str, str]], /
     ) -> None: ...
 
 class Unit:
@@ -75,6 +85,7 @@ class Unit:
     a: Format
     b: Format
     acc: Format
+    scale: str
     knobs: list[tuple[str, str]]
     def changed(self, knobs: list[tuple[str, str]], /) -> Unit: ...
     def arguments(self) -> str: ...
@@ -93,6 +104,10 @@ class Layer:
     factors_divide: bool
 
 class Operands:
+    a: Array
+    b: Array
+    kinds: str
+    implies_formats: bool
     is_sparse: bool
     def __init__(
         self,
@@ -177,7 +192,13 @@ def quantise(
     recipe: str,
     scales: Array | None,
     factor: Array | None,
-) -> Quantised: ...
+) -> tuple[Quantised, int]: ...
+def prepare_side(
+    operands: Operands, is_b: bool, unit: Unit, schedule: str, /
+) -> tuple[Array, Array | None, Array | None, tuple[int, int], list[Report]]: ...
+def idle_notes(operands: Operands, unit: Unit, query: UnitQuery, schedule: str, /) -> list[str]: ...
+def from_dlpack(tensor: object, /) -> tuple[NDArray[Any], int, int]: ...
+def is_design_path(arch: str, /) -> bool: ...
 def recipes() -> list[str]: ...
 def read_layer(path: str, /) -> Layer | None: ...
 def write_matrix_file(path: str, array: Array, /) -> None: ...

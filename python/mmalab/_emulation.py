@@ -8,8 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mmalab import _core
-from mmalab._arrays import FormatLike, format_of, values_of
-from mmalab._gemm import GemmOptions, Progress, Request
+from mmalab._arrays import values_of
+from mmalab._core import Error
+from mmalab._formats import FormatLike, format_of
+from mmalab._options import GemmOptions, Progress
+from mmalab._prepared import Prepared
+from mmalab._request import Request
 from mmalab._units import Arch, Unit
 
 
@@ -20,6 +24,18 @@ class OzakiProduct:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.values, dtype=dtype)
+
+
+def _request(
+    a: ArrayLike | Prepared, b: ArrayLike | Prepared, c: ArrayLike | None, options: GemmOptions
+) -> Request:
+    for name, operand in ("a", a), ("b", b):
+        if isinstance(operand, Prepared) and operand.unit:
+            raise Error(
+                f"{name} was converted for one unit, and an emulated product needs its whole "
+                "precision; prepare it without arch="
+            )
+    return Request(a, b, c, options)
 
 
 def _run(
@@ -39,8 +55,8 @@ def _run(
 
 
 def multiword(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: ArrayLike | Prepared,
+    b: ArrayLike | Prepared,
     c: ArrayLike | None = None,
     *,
     arch: Arch | Unit,
@@ -59,12 +75,12 @@ def multiword(
     """
     format = None if word_format is None else format_of(word_format)
     method = _core.EmulationMethod.multiword(words, word_sum or "", format)
-    return _run(method, Request(a, b, c, options), arch, threads, progress)[0]
+    return _run(method, _request(a, b, c, options), arch, threads, progress)[0]
 
 
 def ozaki(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: ArrayLike | Prepared,
+    b: ArrayLike | Prepared,
     c: ArrayLike | None = None,
     *,
     moduli: int,
@@ -80,4 +96,4 @@ def ozaki(
     multiword(); float64 takes 2 to 20 moduli, and float32 2 to 13.
     """
     method = _core.EmulationMethod.ozaki(moduli, scaling)
-    return OzakiProduct(*_run(method, Request(a, b, c, options), arch, threads, progress))
+    return OzakiProduct(*_run(method, _request(a, b, c, options), arch, threads, progress))

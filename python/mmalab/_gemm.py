@@ -1,173 +1,99 @@
-"""Matrix products and dot products."""
+"""Matrix products and dot products, and operands that are prepared for them."""
 
-import os
-import warnings
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias, TypedDict, Unpack
+from collections.abc import Mapping
+from typing import Any, Literal, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mmalab import _core
-from mmalab._arrays import FormatLike, to_core, values_of
-from mmalab._convert import cast_rule
-from mmalab._core import Error
+from mmalab._arrays import Encoded, to_core, values_of
+from mmalab._core import Error, Report
 from mmalab._files import Layer
-from mmalab._units import Arch, Inputs, KnobValue, Unit, settings_of, unit_query
-
-Progress: TypeAlias = Callable[[float], object]
-
-
-class ConversionWarning(UserWarning):
-    """Operands changed on their way into the unit, and no rounding had been asked for."""
-
-
-class ScheduleOptions(TypedDict, total=False):
-    """What the kernel does around the unit; docs/schedules.md has each setting."""
-
-    kernel: str | None
-    steps: str | None
-    promote: int | None
-    promotion: str | None
-    factor_block: int
-    split_k: int
-    split_align: int | None
-    partial: FormatLike | None
-    reduce: FormatLike | None
-    split_order: str
-    c_order: str
-    alpha: float
-    beta: float
-    epilogue: str
-    out: FormatLike | None
-    out_rounding: str
-    out_overflow: str
-
-
-class GemmOptions(ScheduleOptions, total=False):
-    """The keywords that gemm(), dot(), verify() and explain() share."""
-
-    schedule: str  # the same settings as text: "promote=128,out=bf16"
-
-    instr: str | None
-    inputs: Inputs | None
-    acc: FormatLike | None
-    scale: str | None
-    sparse: bool
-    knobs: Mapping[str, KnobValue]
-
-    bias: ArrayLike | None
-    scale_a: ArrayLike | None
-    scale_b: ArrayLike | None
-    factor_a: ArrayLike | None
-    factor_b: ArrayLike | None
-    swizzled_a: bool
-    swizzled_b: bool
-    reciprocal_a: bool
-    reciprocal_b: bool
-    quantise: str | tuple[str, str] | None
-    quantise_a_by: ArrayLike | None
-    quantise_b_by: ArrayLike | None
-
-    input_rounding: str | None
-    input_overflow: str | None
-    input_flush: bool
-    input_seed: int
-
-
-class Request:
-    """The shared keywords, in the extension's terms."""
-
-    def __init__(
-        self, a: ArrayLike, b: ArrayLike | Layer, c: ArrayLike | None, options: GemmOptions
-    ) -> None:
-        if unknown := options.keys() - GemmOptions.__optional_keys__:
-            raise TypeError(
-                f"unexpected keyword {min(unknown)!r}; a unit's knobs go in knobs={{...}}, and the "
-                f"keywords are {', '.join(sorted(GemmOptions.__optional_keys__))}"
-            )
-        self.options = options
-        given: Mapping[str, Any] = {**options, "c": c}
-
-        def array(name: str) -> _core.Array | None:
-            return None if given.get(name) is None else to_core(given[name], name)
-
-        def scaling(side: str) -> _core.Scaling:
-            flags = (bool(given.get(f"{name}_{side}")) for name in ("swizzled", "reciprocal"))
-            return _core.Scaling(array(f"quantise_{side}_by"), *flags)
-
-        others = [*map(array, ("c", "scale_a", "scale_b", "factor_a", "factor_b", "bias"))]
-        recipes = options.get("quantise") or ""
-        rule = cast_rule(
-            options.get("input_rounding"),
-            options.get("input_overflow"),
-            options.get("input_flush", False),
-            options.get("input_seed", 0),
-        )
-        self.operands = _core.Operands(
-            to_core(a, "a"),
-            b._core if isinstance(b, Layer) else to_core(b, "b"),
-            others,
-            rule,
-            (scaling("a"), scaling("b")),
-            recipes if isinstance(recipes, str) else ",".join(recipes),
-        )
-        self.query = unit_query(
-            options.get("instr"),
-            options.get("inputs"),
-            options.get("acc"),
-            options.get("scale"),
-            options.get("knobs", {}),
-        )
-        self.query.sparse = self.operands.is_sparse = bool(options.get("sparse"))
-        settings = {
-            name: float(value) if name in ("alpha", "beta") else value
-            for name, value in given.items()
-            if name in ScheduleOptions.__optional_keys__ and value is not None
-        }
-        parts = [options.get("schedule", ""), *map("=".join, settings_of(settings))]
-        self.schedule = ",".join(part for part in parts if part not in ("", "default"))
-
-    def unit(self, arch: Arch | Unit) -> _core.Unit:
-        if not isinstance(arch, Unit):
-            return _core.select_unit(os.fspath(arch), self.query, self.operands, self.schedule)
-        if any(self.options.get(name) for name in ("instr", "inputs", "acc", "scale")):
-            raise Error("a Unit has its instr, inputs, acc and scale already; use Unit.replace()")
-        return arch._core.changed(settings_of(self.options.get("knobs", {})))
-
-    def warn_of(self, reports: list[_core.Report]) -> None:
-        chosen = ("input_rounding", "quantise", "quantise_a_by", "quantise_b_by")
-        for report in reports:
-            if report.changed and all(self.options.get(name) is None for name in chosen):
-                message = f"{report}; give input_rounding= to choose how"
-                warnings.warn(message, ConversionWarning, stacklevel=3)
+from mmalab._options import GemmOptions, Progress
+from mmalab._prepared import Prepared
+from mmalab._request import SIDE_KEYWORDS, Operand, Request
+from mmalab._units import Arch, Unit
 
 
 def gemm(
-    a: ArrayLike,
-    b: ArrayLike | Layer,
+    a: Operand,
+    b: Operand | Layer,
     c: ArrayLike | None = None,
     *,
     arch: Arch | Unit,
     codes: bool = False,
     threads: int = 0,
     progress: Progress | None = None,
+    reports: list[Report] | None = None,
     **options: Unpack[GemmOptions],
 ) -> NDArray[Any]:
     """alpha * a @ b + beta * c, with the bits that the unit and the schedule give.
 
-    Shapes and batches are those of numpy.matmul. Unsigned integers are raw codes, and codes=True
-    returns such. Without inputs=, the operands' types choose among the units of arch.
+    Shapes and batches are those of numpy.matmul. An operand is an array, a CPU tensor, a list, or
+    what convert(), quantise() or prepare() returns; b may be a Layer. Unsigned integers are raw
+    codes. A format is a name such as "bf16", a Format or a dtype.
+
+    The call
+      arch       a GPU's name such as "h100", a design file, or a Unit
+      codes      return D's codes as unsigned integers, and not its values
+      threads    0 is one for each core; the bits do not depend on it
+      progress   called with the fraction done; it may raise, to stop the product
+      reports    a list that gets a Report for each conversion, in place of any warning
+
+    The unit, where arch has several
+      inputs     the operands' format, or a pair; "nvfp4", "mxfp4", "mxfp6" and "mxfp8" also
+                 choose the scale. Without it, the operands' types choose
+      acc        the accumulator's format
+      instr      an instruction, such as "mma" or "wgmma", or a vendor's spelling of one
+      scale      its block scales, such as "ue8m0/32"
+      sparse     its 2:4-sparse form, for an a that is pruned
+      knobs      changes to it, such as {"extra_bits": 3}
+
+    Into the unit's formats
+      input_rounding   rne, rna, rz, ru, rd, rto, sra, srb or src; "exact" refuses any change
+      input_overflow   infinity, sat-none, sat-finite or sat-propagate
+      input_flush      subnormals become zeros
+      input_seed       of the stochastic roundings sra, srb and src
+      quantise         a name from recipes(), or one for each operand
+      quantise_a_by, quantise_b_by   scales or factors to quantise by, in place of the recipe's
+
+    Operands that are quantised already
+      scale_a, scale_b             block scales, laid out as their operand
+      swizzled_a, swizzled_b       those are in NVIDIA's tiles of 128 x 4
+      factor_a, factor_b           fp32 factors: one, one for each row or column, or for each block
+      reciprocal_a, reciprocal_b   those divide
+      factor_block                 the side of a factor's block, 128 unless given
+
+    The schedule: what the kernel does around the unit
+      kernel        a library kernel's schedule; `mmalab kernels` lists them
+      steps         the order of K
+      promote       products between additions into a separate sum
+      promotion     how factors enter there, as a formula
+      split_k       parts of K, whose lengths are multiples of split_align
+      split_order   of their sum: ascending, descending, tree or serial
+      partial, reduce   the formats of each part's sum, and of the running sum
+      alpha, beta, bias   the bias is added last, and broadcasts to D as c does
+      c_order       "first" starts the sum from c, and "last" adds c after it
+      epilogue      "fma", "separate", or a formula
+      out           D's format, with out_rounding and out_overflow
+      schedule      such settings as text: "promote=128,out=bf16"
     """
     request = Request(a, b, c, options)
-    product = _core.Product(request.operands, request.unit(arch), request.schedule)
-    request.warn_of(product.reports)
+    unit = request.unit(arch)
+    product = _core.Product(request.operands, unit, request.schedule)
+    if reports is None:
+        request.warn_of(product.reports)
+        request.warn_of_idle_options(unit)
+    else:
+        reports += request.fresh(product.reports)
     d = product.run(threads, progress)
     return d.codes() if codes else values_of(d)
 
 
 def dot(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: Operand,
+    b: Operand,
     c: ArrayLike | None = None,
     *,
     arch: Arch | Unit,
@@ -175,8 +101,76 @@ def dot(
     **options: Unpack[GemmOptions],
 ) -> Any:
     """c + sum(a[..., k] * b[..., k]): a NumPy scalar for two vectors, and an array for many."""
-    request = Request(a, b, c, options)
-    product = _core.Product(request.operands.as_dots(), request.unit(arch), request.schedule)
+    request = Request(a, b, c, options, dots=True)
+    unit = request.unit(arch)
+    product = _core.Product(request.operands, unit, request.schedule)
     request.warn_of(product.reports)
+    request.warn_of_idle_options(unit)
     d = product.run(1, None)
     return (d.codes() if codes else values_of(d))[..., 0, 0][()]
+
+
+def _frozen(array: _core.Array, axes: int, is_transposed: bool) -> Encoded:
+    """A copy that nobody changes."""
+    assert array.format is not None
+    codes = array.codes()
+    codes = np.array(codes.swapaxes(-1, -2) if is_transposed else codes, ndmin=axes)
+    codes.flags.writeable = False
+    return Encoded(codes, array.format)
+
+
+def prepare(
+    w: ArrayLike,
+    *,
+    arch: Arch | Unit | None = None,
+    operand: Literal["a", "b"] = "b",
+    reports: list[Report] | None = None,
+    **options: Unpack[GemmOptions],
+) -> Prepared:
+    """A copy of the matrix w, converted or quantised for a unit, to use in many products.
+
+    w is the right operand, K x N in any layout, or with operand="a" the left one. The keywords are
+    those of gemm(), and gemm(x, prepare(w, **keywords), **keywords) equals gemm(x, w, **keywords).
+    The first product packs it for the unit, and later ones find that done.
+
+    Without arch the values stay as they are, which is what multiword() and ozaki() need: they then
+    split it once.
+    """
+    if operand not in ("a", "b"):
+        raise Error(f'operand must be "a" or "b", not {operand!r}')
+    source = to_core(w, "w")
+    axes = source.codes().ndim
+    if axes < 2:
+        raise Error("w must be a matrix, or a batch of matrices")
+    if arch is None:
+        if options or source.format is None:
+            raise Error(f"{min(options) + '=' if options else 'a matrix of raw codes'} needs arch=")
+        return Prepared(_frozen(source, axes, False))
+
+    # The other operand is taken to be like this one, or else to be what a recipe is meant for.
+    other = np.float32(0) if options.get("quantise") else w
+    is_b = operand == "b"
+    request = Request(other, w, None, options) if is_b else Request(w, other, None, options)
+    unit = request.unit(arch)
+    elements, scales, factors, blocks, made = _core.prepare_side(
+        request.operands, is_b, unit, request.schedule
+    )
+    if reports is None:
+        request.warn_of(made)
+    else:
+        reports += made
+    given: Mapping[str, Any] = options
+    patterns = ("quantise", *SIDE_KEYWORDS)
+    return Prepared(
+        _frozen(elements, axes, is_b),
+        None if scales is None else _frozen(scales, axes, is_b),
+        None if factors is None else _frozen(factors, axes, is_b),
+        Unit(unit),
+        made,
+        blocks,
+        {
+            name: value
+            for name in patterns
+            if (value := given.get(name.format(operand))) is not None
+        },
+    )

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from mmalab._arrays import to_core, values_of
 from mmalab._core import Error
 from mmalab._emulation import multiword
-from mmalab._gemm import GemmOptions
+from mmalab._options import GemmOptions
 from mmalab._units import Arch, Unit
 
 Reals: TypeAlias = NDArray[np.floating[Any]]

@@ -6,21 +6,37 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from mmalab import _core
-from mmalab._arrays import FormatLike
-from mmalab._core import Format
+from mmalab._core import Error, Format
+from mmalab._formats import FormatLike, elements_and_scale, name_of
 
 Arch: TypeAlias = str | os.PathLike[str]
 Inputs: TypeAlias = FormatLike | tuple[FormatLike, FormatLike]
-KnobValue: TypeAlias = str | int | bool | Format | None
+KnobValue: TypeAlias = FormatLike | int | bool | None
 
 
 def setting_text(value: object) -> str:
     """A knob's or a schedule's value as the command line spells it."""
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+    return str(value).lower() if value is None or isinstance(value, bool) else name_of(value)
 
 
 def settings_of(knobs: Mapping[str, object]) -> list[tuple[str, str]]:
     return [(name, setting_text(value)) for name, value in knobs.items()]
+
+
+def query_texts(
+    instr: str | None, inputs: Inputs | None, acc: FormatLike | None, scale: str | None
+) -> tuple[str, str, str, str]:
+    """The same four as the command line spells them. A name such as nvfp4 brings its scale."""
+    names = []
+    if inputs is not None:
+        is_pair = isinstance(inputs, tuple | list)
+        for each in inputs if is_pair else name_of(inputs).split(","):  # type: ignore[union-attr]
+            elements, own_scale = elements_and_scale(each)
+            if own_scale and scale and not scale.lower().startswith(own_scale):
+                raise Error(f"{each} has the scale {own_scale}, and not {scale}")
+            scale = scale or own_scale
+            names.append(name_of(elements))
+    return instr or "", ",".join(names), "" if acc is None else name_of(acc), scale or ""
 
 
 def unit_query(
@@ -30,8 +46,7 @@ def unit_query(
     scale: str | None,
     knobs: Mapping[str, KnobValue],
 ) -> _core.UnitQuery:
-    formats = ",".join(map(str, inputs)) if isinstance(inputs, tuple | list) else str(inputs or "")
-    return _core.UnitQuery(instr or "", formats, str(acc or ""), scale or "", settings_of(knobs))
+    return _core.UnitQuery(*query_texts(instr, inputs, acc, scale), settings_of(knobs))
 
 
 class Unit:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple, Unpack
 from numpy.typing import ArrayLike
 
 from mmalab import _core
-from mmalab._arrays import FormatLike, format_of, to_core
+from mmalab._arrays import to_core
 from mmalab._core import Error, Report
 from mmalab._files import Layer
-from mmalab._gemm import GemmOptions, Progress, Request
+from mmalab._formats import FormatLike, format_of
+from mmalab._options import GemmOptions, Progress
+from mmalab._request import Operand, Request
 from mmalab._units import Arch, Unit, gpus
 
 
@@ -130,8 +132,8 @@ def _claim(claimed: ArrayLike | os.PathLike[str] | None, digest: str | None) -> 
 
 
 def verify(
-    a: ArrayLike,
-    b: ArrayLike | Layer,
+    a: Operand,
+    b: Operand | Layer,
     c: ArrayLike | None = None,
     *,
     claimed: ArrayLike | os.PathLike[str] | None = None,
@@ -205,8 +207,8 @@ def verify(
 
 
 def explain(
-    a: ArrayLike,
-    b: ArrayLike | Layer,
+    a: Operand,
+    b: Operand | Layer,
     c: ArrayLike | None = None,
     *,
     arch: Arch | Unit,

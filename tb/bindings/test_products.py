@@ -255,3 +255,25 @@ except KeyboardInterrupt:
         *fractions, last = child.stdout.read().splitlines()
     assert last.endswith("interrupted 0")
     assert all(float(done) < 0.9 for done in fractions if done)
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"knobs": {"rounding": "sra"}},
+        {"quantise": "fp8-torchao-row"},
+        {"quantise": "fp8-torchao-tensor"},
+        {"quantise": "fp8-deepgemm-128x128"},
+        {"inputs": "mxfp8"},
+        {"bias": normal(5), "factor_a": normal(2, 4, 1, 1, dtype="f4")},
+    ],
+)
+def test_a_batch_with_one_b_equals_a_batch_with_copies_of_it(rows, options):
+    """The first is run as one product, where its strides allow."""
+    b = normal(40, 5)
+    copies = np.tile(b, (2, 4, 1, 1))
+    for a in normal(2, 4, rows, 40), normal(4, 2, rows, 40).swapaxes(0, 1):
+        for c in None, normal(2, 4, rows, 5), normal(4, 1, 5):
+            d = mmalab.gemm(a, copies, c, arch="b200", **options)
+            np.testing.assert_array_equal(mmalab.gemm(a, b, c, arch="b200", **options), d)

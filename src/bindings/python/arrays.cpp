@@ -1,5 +1,9 @@
+#include <bit>
+
 #include "bindings/python/bindings.h"
+#include "matrix/arrays/keep.h"
 #include "matrix/files/matrix_file.h"
+#include "matrix/files/npy_file.h"
 #include "matrix/files/printout.h"
 #include "matrix/scaling/quantiser.h"
 #include "matrix/verify/digest.h"
@@ -9,42 +13,96 @@ namespace mmalab {
 namespace {
 
 using Unlocked = nb::call_guard<nb::gil_scoped_release>;
-using Buffer = nb::ndarray<nb::ro, nb::device::cpu>;
 
-Array array_over(const Buffer& codes, const std::optional<Format>& format, const std::string& name,
-                 bool from_text) {
+// The memory of a Python object, which stays in place while this lives.
+class HeldBuffer {
+ public:
+  // With no format asked for, NumPy also exports the types of ml_dtypes.
+  explicit HeldBuffer(nb::handle object) {
+    if (PyObject_GetBuffer(object.ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error();
+  }
+  ~HeldBuffer() {
+    const nb::gil_scoped_acquire gil;
+    PyBuffer_Release(&view);
+  }
+  HeldBuffer(const HeldBuffer&) = delete;
+  HeldBuffer& operator=(const HeldBuffer&) = delete;
+
+  Py_buffer view{};
+};
+
+template <typename Value>
+nb::capsule owner_of(const Value& value) {
+  return {new Value(value), [](void* held) noexcept { delete static_cast<Value*>(held); }};
+}
+
+struct BoundKeep {
+  std::shared_ptr<Keep> keep = std::make_shared<Keep>();
+};
+
+Array array_over(nb::handle codes, const Format* format, const std::string& name, bool from_text,
+                 const BoundKeep* keep) {
+  const auto held = std::make_shared<HeldBuffer>(codes);
+  const Py_buffer& view = held->view;
   Array array{.name = name,
-              .format = format,
-              .item_bytes = static_cast<int>(codes.itemsize()),
-              .data = static_cast<const char*>(codes.data()),
-              .owner = std::make_shared<Buffer>(codes),
-              .from_text = from_text};
-  if (array.item_bytes > 8 || (format && array.item_bytes < code_bytes(*format))) {
+              .format = format != nullptr ? std::optional(*format) : std::nullopt,
+              .item_bytes = static_cast<int>(view.itemsize),
+              .shape = Shape(view.shape, view.shape + view.ndim),
+              .strides = {view.strides, view.strides + view.ndim},
+              .data = static_cast<const char*>(view.buf),
+              .owner = held,
+              .from_text = from_text,
+              .keep = keep != nullptr ? keep->keep : nullptr};
+  if (array.item_bytes > 8 || (format != nullptr && array.item_bytes < code_bytes(*format))) {
     throw Error(name, " has elements of ", array.item_bytes,
                 " bytes, which do not suit its format");
   }
-  for (std::size_t axis = 0; axis < codes.ndim(); ++axis) {
-    array.shape.push_back(codes.shape(axis));
-    array.strides.push_back(codes.stride(axis) * array.item_bytes);
-  }
   checked_size(array.shape);
   return array;
+}
+
+// The bits of a DLPack tensor of any type, as unsigned integers; and that type's code and bits.
+std::tuple<nb::ndarray<nb::numpy, nb::ro>, int, int> from_dlpack(
+    const nb::ndarray<nb::ro, nb::device::cpu>& tensor) {
+  const Shape shape(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
+  const nb::dlpack::dtype type = tensor.dtype();
+  const int bits = type.bits * type.lanes;
+  if (bits < 8 || bits > 64 || !std::has_single_bit(static_cast<unsigned>(bits))) {
+    throw Error("its DLPack elements have ", bits, " bits");
+  }
+  const nb::dlpack::dtype as_unsigned{static_cast<std::uint8_t>(nb::dlpack::dtype_code::UInt),
+                                      static_cast<std::uint8_t>(bits), 1};
+  return {{tensor.data(), shape.size(), shape.data(), owner_of(tensor), tensor.stride_ptr(),
+           as_unsigned},
+          type.code,
+          bits};
 }
 
 // Unsigned integers over the array's own memory.
 nb::ndarray<nb::numpy> codes_of(const Array& array) {
   std::vector<std::int64_t> strides;
   for (const std::ptrdiff_t stride : array.strides) strides.push_back(stride / array.item_bytes);
-  const nb::capsule owner(new Array(array),
-                          [](void* held) noexcept { delete static_cast<Array*>(held); });
   const nb::dlpack::dtype type{static_cast<std::uint8_t>(nb::dlpack::dtype_code::UInt),
                                static_cast<std::uint8_t>(8 * array.item_bytes), 1};
   return {const_cast<char*>(array.data),
           array.shape.size(),
           array.shape.data(),
-          owner,
+          owner_of(array),
           strides.data(),
           type};
+}
+
+// Codes of the same values in a format that NumPy has, and the dtype to view them as.
+std::pair<nb::ndarray<nb::numpy>, std::string> numpy_codes(const Array& array) {
+  if (array.format && !numpy_kind(*array.format)) {
+    const Array wide = [&] {
+      const nb::gil_scoped_release unlocked;
+      return as_numpy_values(array);
+    }();
+    return numpy_codes(wide);
+  }
+  const char kind = !array.format ? 'u' : array.format->is_integer() ? 'i' : 'f';
+  return {codes_of(array), kind + std::to_string(array.item_bytes)};
 }
 
 CastRule make_rule(const std::string& rounding, const std::string& overflow, bool flush,
@@ -57,10 +115,12 @@ CastRule make_rule(const std::string& rounding, const std::string& overflow, boo
   return rule;
 }
 
-// Without a scale, the recipe's usual one.
-Quantised quantise_array(const Array& source, const Format& element, std::string scale,
-                         const CastRule& rule, const std::string& recipe,
-                         const std::optional<Array>& scales, const std::optional<Array>& factor) {
+// Without a scale, the recipe's usual one. The result comes with that scale's lanes.
+std::pair<Quantised, int> quantise_array(const Array& source, const Format& element,
+                                         std::string scale, const CastRule& rule,
+                                         const std::string& recipe,
+                                         const std::optional<Array>& scales,
+                                         const std::optional<Array>& factor) {
   if (scale.empty()) scale = recipe.empty() ? "ue8m0/32" : usual_scale(recipe_named(recipe));
   QuantiseRequest request{element, std::nullopt, recipe, scales, factor, rule};
   if (scale.empty() || scale == "none") {
@@ -68,7 +128,7 @@ Quantised quantise_array(const Array& source, const Format& element, std::string
   } else {
     request.scale = parse_scale(scale);
   }
-  return quantise(source, request, check_signals);
+  return {quantise(source, request, check_signals), request.scale ? request.scale->lanes : 0};
 }
 
 void write_array(const std::string& path, const Array& array) {
@@ -95,6 +155,9 @@ void restore_report(ConversionReport& self, const ReportState& state) {
 void bind_report(nb::module_& module) {
   using Report = ConversionReport;
   nb::class_<Report>(module, "Report", "What a conversion did to the values of an array.")
+      .def_ro("name", &Report::name)
+      .def_prop_ro("is_quantisation",
+                   [](const Report& self) { return self.to.find(" x ") != std::string::npos; })
       .def_prop_ro("values", [](const Report& self) { return self.counts.values; })
       .def_prop_ro("rounded", [](const Report& self) { return self.counts.rounded; })
       .def_prop_ro("flushed", [](const Report& self) { return self.counts.flushed; })
@@ -110,18 +173,21 @@ void bind_report(nb::module_& module) {
 
 void bind_arrays(nb::module_& module) {
   bind_report(module);
+  nb::class_<BoundKeep>(module, "Keep").def(nb::init<>());
   nb::class_<Array>(module, "Array")
       .def(nb::new_(&array_over), nb::arg("codes"), nb::arg("format").none(), nb::arg("name"),
-           nb::arg("from_text"))
+           nb::arg("from_text"), nb::arg("keep").none() = nb::none())
       .def_ro("format", &Array::format, nb::rv_policy::copy)
+      .def_ro("from_text", &Array::from_text)
       .def_ro("notes", &Array::notes)
       .def("require_whole", &require_whole)
       .def("sha256", &sha256_of, Unlocked())
       .def("codes", &codes_of)
-      .def("as_numpy_values", &as_numpy_values, Unlocked())
+      .def("numpy_codes", &numpy_codes)
       .def("unpacked", &unpacked_nibbles, nb::arg("format").none(), Unlocked());
   nb::class_<CastRule>(module, "CastRule").def(nb::new_(&make_rule));
 
+  module.def("from_dlpack", &from_dlpack);
   module.def("read_matrix_file", &read_matrix_file, Unlocked());
   module.def("parse_printout",
              [](const std::string& text) { return parse_printout(text, "claimed"); });

@@ -1,6 +1,9 @@
+#include <map>
+
 #include "bindings/python/bindings.h"
 #include "matrix/scaling/layer.h"
 #include "matrix/scaling/layouts.h"
+#include "matrix/verify/idle_options.h"
 
 namespace mmalab {
 namespace {
@@ -26,8 +29,9 @@ Operands make_operands(const Array& a, const std::variant<Array, Layer>& b,
                     .bias = others.at(5),
                     .scaling_a = scalings.first,
                     .scaling_b = scalings.second};
-  at_place({"quantise"}, [&] { operands.set_recipes(recipes); });
-  return layer != nullptr ? with_layer(operands, *layer) : operands;
+  if (!recipes.empty()) at_place({"quantise"}, [&] { operands.set_recipes(recipes); });
+  if (layer != nullptr) return with_layer(operands, *layer);
+  return operands;
 }
 
 // Each row of A with the same row of B, as a batch of 1 x 1 products.
@@ -50,10 +54,64 @@ Operands as_dots(Operands operands) {
   return operands;
 }
 
+// What unit_for_operands() reads of the operands, as text.
+std::string kinds_of(const Operands& operands) {
+  std::string text = operands.usual.a + "," + operands.usual.b + "," + operands.usual.scale;
+  for (const Array* array : {&operands.a, &operands.b}) {
+    text += array->from_text ? ",text " : ",";
+    text += array->format ? array->format->name : std::to_string(array->item_bytes);
+  }
+  return text + (operands.is_sparse ? ",sparse," : ",") + operands.scaling_a.recipe + "," +
+         operands.scaling_b.recipe;
+}
+
+// Whether a layer or a recipe says which formats are meant.
+bool implies_formats(const Operands& operands) {
+  return !operands.usual.a.empty() || operands.scaling_a.names_recipe() ||
+         operands.scaling_b.names_recipe();
+}
+
+// Parsing takes longer than a small product does.
+Schedule recent_schedule(const std::string& text, const DesignUnit& unit) {
+  constexpr std::size_t kMostSchedules = 64;
+  thread_local std::map<std::string, Schedule> schedules;
+  if (!unit.design->formats.empty()) return parse_schedule(text, unit.design->formats);
+  if (const auto found = schedules.find(text); found != schedules.end()) return found->second;
+  if (schedules.size() == kMostSchedules) schedules.clear();
+  return schedules.emplace(text, parse_schedule(text)).first->second;
+}
+
 Product make_product(const Operands& operands, const DesignUnit& unit,
                      const std::string& schedule) {
   const nb::gil_scoped_release unlocked;
-  return {operands, unit.named, parse_schedule(schedule, unit.design->formats), check_signals};
+  const Schedule parsed = recent_schedule(schedule, unit);
+  if (unit.named.is_sparse) return {operands, unit.named, parsed, check_signals};
+  return {operands, unit.named.unit, parsed, check_signals};
+}
+
+std::vector<std::string> idle_notes(Operands operands, const DesignUnit& unit,
+                                    const UnitQuery& query, const std::string& schedule) {
+  // A rounding is never idle here: a program gives it once, for arrays of whatever type.
+  CastRule& rule = operands.rule;
+  if (is_stochastic(rule.rounding.value_or(Rounding::kNearestEven))) rule.seed = 0;
+  rule.rounding.reset();
+  return idle_option_notes(operands, unit.named.unit, query.settings, schedule,
+                           recent_schedule(schedule, unit), unit.design->formats);
+}
+
+// One operand with K last; how many elements share a block scale, and a factor; and the reports.
+std::tuple<Array, MaybeArray, MaybeArray, std::pair<std::size_t, std::size_t>,
+           std::vector<ConversionReport>>
+prepare_side(Operands operands, bool is_b, const DesignUnit& unit, const std::string& schedule) {
+  const nb::gil_scoped_release unlocked;
+  operands.is_sparse = operands.is_sparse || unit.named.is_sparse;
+  const Schedule parsed = recent_schedule(schedule, unit);
+  const Heartbeat heartbeat = check_signals;
+  SideMaker maker(operands, unit.named.unit, parsed, heartbeat);
+  const auto [elements, scales, factors] = maker.side(is_b);
+  const std::size_t lanes =
+      scale_along_depth(unit.named.unit, operands).value_or(BlockScale()).lanes;
+  return {elements, scales, factors, {lanes, parsed.factor_block}, maker.reports};
 }
 
 }  // namespace
@@ -73,7 +131,13 @@ void bind_products(nb::module_& module) {
   nb::class_<Operands>(module, "Operands")
       .def(nb::new_(&make_operands))
       .def_rw("is_sparse", &Operands::is_sparse)
+      .def_ro("a", &Operands::a)
+      .def_ro("b", &Operands::b)
+      .def_prop_ro("kinds", &kinds_of)
+      .def_prop_ro("implies_formats", &implies_formats)
       .def("as_dots", &as_dots);
+  module.def("idle_notes", &idle_notes);
+  module.def("prepare_side", &prepare_side);
   nb::class_<Product>(module, "Product")
       .def(nb::new_(&make_product))
       .def_prop_ro("reports", &Product::reports, nb::rv_policy::copy)

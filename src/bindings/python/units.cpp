@@ -119,6 +119,11 @@ void bind_units(nb::module_& module) {
       .def_prop_ro("a", [](const DesignUnit& self) { return self.named.unit.a; })
       .def_prop_ro("b", [](const DesignUnit& self) { return self.named.unit.b; })
       .def_prop_ro("acc", [](const DesignUnit& self) { return self.named.unit.acc; })
+      .def_prop_ro("scale",
+                   [](const DesignUnit& self) {
+                     const auto& scale = self.named.unit.scale;
+                     return scale ? scale_text(*scale) : "none";
+                   })
       .def_prop_ro("knobs", &knobs_of)
       .def("changed",
            [](const DesignUnit& self, const TextPairs& knobs) {
@@ -133,6 +138,7 @@ void bind_units(nb::module_& module) {
            [](const DesignUnit& x, const DesignUnit& y) { return x.named.unit == y.named.unit; });
   module.def("select_unit", &select_in, nb::arg("arch"), nb::arg("query"),
              nb::arg("operands").none(), nb::arg("schedule") = "");
+  module.def("is_design_path", [](const std::string& arch) { return is_design_path(arch); });
   module.def("units", &units_in);
   module.def("gpus", [] { return names_in(builtin_gpus()); });
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
+#include "matrix/arrays/keep.h"
 #include "matrix/emulation/integer_product.h"
 #include "matrix/emulation/words.h"
 #include "model/blocks/caster.h"
@@ -129,9 +131,13 @@ Matrix multiword_gemm(const Matrix& a, const Matrix& b, const Multiword& method,
 
   // Unweighted, a later word of a directed split can be twice the size of the first.
   const double limit = operand_limit(unit.acc, a.cols()) / (sum == WordSum::kSeparate ? 2 : 1);
-  const Words a_words(a, a_format, method.words, method.rounding, limit, heartbeat_of(options));
-  const Words b_words(b.transposed(), b_format, method.words, method.rounding, limit,
-                      heartbeat_of(options));
+  const auto split = [&](const Matrix& lines, const Format& format) {
+    return derived(lines, std::tuple(format, method.words, method.rounding, limit), [&] {
+      return Words(lines, format, method.words, method.rounding, limit, heartbeat_of(options));
+    });
+  };
+  const auto a_words = split(a, a_format);
+  const auto b_words = split(b.transposed(), b_format);
   if (unit.scale) {
     if (unit.scale->scales_a()) problem.scale_a = scales_of_one(*unit.scale, a.rows(), a.cols());
     if (unit.scale->scales_b())
@@ -144,8 +150,8 @@ Matrix multiword_gemm(const Matrix& a, const Matrix& b, const Multiword& method,
   for (std::size_t step = 0; step < pairs.size(); ++step) {
     const auto [of_a, of_b, down] = pairs[step];
     const GemmOptions step_options = options_for_step(options, step, pairs.size());
-    problem.a = a_words.operand(of_a, sum == WordSum::kSeparate ? 0 : down, unit.a);
-    problem.b = b_words.operand(of_b, 0, unit.b).transposed();
+    problem.a = a_words->operand(of_a, sum == WordSum::kSeparate ? 0 : down, unit.a);
+    problem.b = b_words->operand(of_b, 0, unit.b).transposed();
     problem.first_position = step * sums.size();
     if (unit.acc.is_integer()) {
       add_integer_product(sums, problem, down, step_options);
@@ -159,7 +165,7 @@ Matrix multiword_gemm(const Matrix& a, const Matrix& b, const Multiword& method,
 
   for (std::size_t row = 0; row < d.rows(); ++row) {
     for (std::size_t col = 0; col < d.cols(); ++col) {
-      const int shift = a_words.shift(row) + b_words.shift(col);
+      const int shift = a_words->shift(row) + b_words->shift(col);
       d.set(row, col, scaled_code(sums[row * d.cols() + col], -shift, out));
     }
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "matrix/arrays/keep.h"
 #include "matrix/emulation/integer_product.h"
 #include "matrix/emulation/ozaki_scaling.h"
 #include "matrix/emulation/residues.h"
@@ -51,40 +52,41 @@ double rough_dot(std::span<const double> x, std::span<const double> y) {
   return sum;
 }
 
-// Finds failed recoveries, which the scheme itself cannot. A wrong integer is off by a multiple of
-// P, so a sum in fp64 tells; and none is needed where the Cauchy-Schwarz bound is below P / 2.
-class RecoveryCheck {
+// The rows of A or the columns of B, scaled and cut to integers.
+class IntegerLines {
  public:
-  RecoveryCheck(const DoubleLines& rows, const DoubleLines& cols, double range)
-      : rows_(rows),
-        cols_(cols),
-        row_norms_(norms_of(rows)),
-        col_norms_(norms_of(cols)),
-        half_range_(range / 2) {}
+  IntegerLines(const Matrix& matrix, std::span<const int> shifts)
+      : values_(matrix), anchor_(kept_like(matrix, Matrix())) {
+    values_.scale(shifts);
+    values_.truncate();
+    for (std::size_t i = 0; i < values_.count(); ++i) {
+      norms_.push_back(std::sqrt(rough_dot(values_[i], values_[i])));
+    }
+  }
 
-  bool is_wrong(std::size_t row, std::size_t col, const Term<Wide>& recovered) const {
-    if (row_norms_[row] * col_norms_[col] < half_range_ * (1 - 0x1p-30)) return false;
-    const Code rounded =
-        project(recovered, 0, fp64_format(), Rounding::kNearestEven, Overflow::kSatNone);
-    return std::abs(rough_dot(rows_[row], cols_[col]) - std::bit_cast<double>(rounded)) >
-           half_range_;
+  std::span<const double> operator[](std::size_t line) const { return values_[line]; }
+  double norm(std::size_t line) const { return norms_[line]; }
+  Matrix residues(int modulus, const Format& format) const {
+    const auto make = [&] { return kept_like(anchor_, residue_matrix(values_, modulus, format)); };
+    return *derived(anchor_, format, make, modulus);
   }
 
  private:
-  static std::vector<double> norms_of(const DoubleLines& lines) {
-    std::vector<double> norms(lines.count());
-    for (std::size_t i = 0; i < norms.size(); ++i) {
-      norms[i] = std::sqrt(rough_dot(lines[i], lines[i]));
-    }
-    return norms;
-  }
-
-  const DoubleLines& rows_;
-  const DoubleLines& cols_;
-  std::vector<double> row_norms_;
-  std::vector<double> col_norms_;
-  double half_range_;
+  DoubleLines values_;
+  Matrix anchor_;  // empty, with the Keep of the residues
+  std::vector<double> norms_;
 };
+
+// Finds a failed recovery, which the scheme itself cannot. A wrong integer is off by a multiple of
+// P, so a sum in fp64 tells; and none is needed where the Cauchy-Schwarz bound is below P / 2.
+bool is_wrong(const IntegerLines& rows, const IntegerLines& cols, Element element,
+              const Term<Wide>& recovered, double range) {
+  const auto [row, col] = element;
+  if (rows.norm(row) * cols.norm(col) < range / 2 * (1 - 0x1p-30)) return false;
+  const Code rounded =
+      project(recovered, 0, fp64_format(), Rounding::kNearestEven, Overflow::kSatNone);
+  return std::abs(rough_dot(rows[row], cols[col]) - std::bit_cast<double>(rounded)) > range / 2;
+}
 
 }  // namespace
 
@@ -108,34 +110,31 @@ OzakiResult ozaki_gemm(const Matrix& a, const Matrix& b, const Ozaki& method, co
   const std::size_t steps = moduli + 2;  // with the scaling and the recovery
   const ResidueSystem system(method.moduli);
 
-  DoubleLines rows(a);
-  DoubleLines cols(b.transposed());
-  const OzakiShifts shifts = ozaki_shifts(rows, cols, method.scaling, system.operand_bits(), unit,
-                                          options_for_step(options, 0, steps));
-  rows.scale(shifts.rows);
-  cols.scale(shifts.cols);
-  rows.truncate();
-  cols.truncate();
+  const OzakiShifts shifts = ozaki_shifts(a, b.transposed(), method.scaling, system.operand_bits(),
+                                          unit, options_for_step(options, 0, steps));
+  const auto integers_of = [](const Matrix& lines, const std::vector<int>& by) {
+    return derived(lines, by, [&] { return IntegerLines(lines, by); });
+  };
+  const auto rows = integers_of(a, shifts.rows);
+  const auto cols = integers_of(b.transposed(), shifts.cols);
 
-  std::vector<std::uint8_t> residues(rows.count() * cols.count() * moduli);
+  std::vector<std::uint8_t> residues(a.rows() * b.cols() * moduli);
   for (std::size_t t = 0; t < moduli; ++t) {
-    const auto sums =
-        integer_product(unit, residue_matrix(rows, kModuli[t], unit.a),
-                        residue_matrix(cols, kModuli[t], unit.b).transposed(),
-                        kLargestResidue * kLargestResidue, options_for_step(options, t + 1, steps));
+    const auto sums = integer_product(
+        unit, rows->residues(kModuli[t], unit.a), cols->residues(kModuli[t], unit.b).transposed(),
+        kLargestResidue * kLargestResidue, options_for_step(options, t + 1, steps));
     for (std::size_t i = 0; i < sums.size(); ++i) {
       residues[i * moduli + t] = residue_of(sums[i], kModuli[t]);
     }
   }
 
-  const RecoveryCheck check(rows, cols, system.range());
   const GemmOptions last_step = options_for_step(options, steps - 1, steps);
-  for (std::size_t row = 0; row < rows.count(); ++row) {
-    if (last_step.progress) last_step.progress(static_cast<double>(row) / rows.count());
-    for (std::size_t col = 0; col < cols.count(); ++col) {
+  for (std::size_t row = 0; row < a.rows(); ++row) {
+    if (last_step.progress) last_step.progress(static_cast<double>(row) / a.rows());
+    for (std::size_t col = 0; col < b.cols(); ++col) {
       const Term<Wide> sum =
-          system.recover(std::span(residues).subspan((row * cols.count() + col) * moduli, moduli));
-      if (check.is_wrong(row, col, sum)) ++result.failures;
+          system.recover(std::span(residues).subspan((row * b.cols() + col) * moduli, moduli));
+      if (is_wrong(*rows, *cols, {row, col}, sum, system.range())) ++result.failures;
       const int frac_bits = shifts.rows[row] + shifts.cols[col];
       result.d.set(row, col,
                    project(sum, frac_bits, out, Rounding::kNearestEven, Overflow::kSatNone));

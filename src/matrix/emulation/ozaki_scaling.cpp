@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "matrix/arrays/keep.h"
 #include "matrix/emulation/integer_product.h"
 
 namespace mmalab {
@@ -47,52 +48,65 @@ std::vector<int> fast_shifts(const DoubleLines& lines, OzakiScaling scaling, dou
   return shifts;
 }
 
-Matrix magnitude_bounds(const DoubleLines& lines, const Format& format) {
-  Matrix bounds(lines.count(), lines.depth(), format);
+struct MagnitudeBounds {
+  Matrix codes;
+  std::vector<int> shifts;  // of each line, by which the codes bound its magnitudes
+};
+
+MagnitudeBounds magnitude_bounds(const Matrix& matrix, const Format& format) {
+  const DoubleLines lines(matrix);
+  MagnitudeBounds bounds{kept_like(matrix, Matrix(lines.count(), lines.depth(), format))};
   for (std::size_t line = 0; line < lines.count(); ++line) {
-    const int shift = kBoundExponent - top_exponent(lines, line);
+    const int shift = bounds.shifts.emplace_back(kBoundExponent - top_exponent(lines, line));
     for (std::size_t k = 0; k < lines.depth(); ++k) {
       const double magnitude = std::abs(lines[line][k]);
       if (magnitude == 0) continue;
-      bounds.set(line, k,
-                 static_cast<Code>(std::max(1.0, std::ceil(std::ldexp(magnitude, shift)))));
+      bounds.codes.set(line, k,
+                       static_cast<Code>(std::max(1.0, std::ceil(std::ldexp(magnitude, shift)))));
     }
   }
   return bounds;
 }
 
-std::vector<int> accurate_shifts(const DoubleLines& lines,
+std::vector<int> accurate_shifts(std::vector<int> shifts,
                                  std::span<const std::int64_t> largest_sums, double operand_bits) {
-  std::vector<int> shifts(lines.count());
-  for (std::size_t line = 0; line < lines.count(); ++line) {
+  for (std::size_t line = 0; line < shifts.size(); ++line) {
     const double log_sum = std::log2(static_cast<double>(largest_sums[line]));
-    shifts[line] = kBoundExponent - top_exponent(lines, line) +
-                   floor_of(operand_bits - kJustOverHalf * log_sum);
+    shifts[line] += floor_of(operand_bits - kJustOverHalf * log_sum);
   }
   return shifts;
 }
 
 }  // namespace
 
-OzakiShifts ozaki_shifts(const DoubleLines& rows, const DoubleLines& cols, OzakiScaling scaling,
+OzakiShifts ozaki_shifts(const Matrix& rows, const Matrix& cols, OzakiScaling scaling,
                          double operand_bits, const Unit& unit, const GemmOptions& options) {
   if (scaling != OzakiScaling::kAccurate) {
-    return {fast_shifts(rows, scaling, operand_bits), fast_shifts(cols, scaling, operand_bits)};
+    const auto shifts_of = [&](const Matrix& lines) {
+      return *derived(lines, std::pair(scaling, operand_bits),
+                      [&] { return fast_shifts(DoubleLines(lines), scaling, operand_bits); });
+    };
+    return {shifts_of(rows), shifts_of(cols)};
   }
-  const auto sums = integer_product(unit, magnitude_bounds(rows, unit.a),
-                                    magnitude_bounds(cols, unit.b).transposed(),
+  const auto bounds_of = [](const Matrix& lines, const Format& format) {
+    return derived(lines, format, [&] { return magnitude_bounds(lines, format); });
+  };
+  const auto of_rows = bounds_of(rows, unit.a);
+  const auto of_cols = bounds_of(cols, unit.b);
+  const auto sums = integer_product(unit, of_rows->codes, of_cols->codes.transposed(),
                                     std::uint64_t{1} << 2 * (kBoundExponent + 1), options);
   // From 1, so that a line whose products are all zero has a logarithm too.
-  std::vector<std::int64_t> in_row(rows.count(), 1);
-  std::vector<std::int64_t> in_col(cols.count(), 1);
-  for (std::size_t row = 0; row < rows.count(); ++row) {
-    for (std::size_t col = 0; col < cols.count(); ++col) {
-      const std::int64_t sum = sums[row * cols.count() + col];
+  std::vector<std::int64_t> in_row(rows.rows(), 1);
+  std::vector<std::int64_t> in_col(cols.rows(), 1);
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    for (std::size_t col = 0; col < cols.rows(); ++col) {
+      const std::int64_t sum = sums[row * cols.rows() + col];
       in_row[row] = std::max(in_row[row], sum);
       in_col[col] = std::max(in_col[col], sum);
     }
   }
-  return {accurate_shifts(rows, in_row, operand_bits), accurate_shifts(cols, in_col, operand_bits)};
+  return {accurate_shifts(of_rows->shifts, in_row, operand_bits),
+          accurate_shifts(of_cols->shifts, in_col, operand_bits)};
 }
 
 }  // namespace mmalab

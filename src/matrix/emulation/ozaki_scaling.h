@@ -11,9 +11,9 @@ struct OzakiShifts {
   std::vector<int> cols;  // of B
 };
 
-// `operand_bits` is ResidueSystem's. Scaled values stay below 2^(operand_bits + 6). Only the
-// accurate scaling uses the unit, for one product.
-OzakiShifts ozaki_shifts(const DoubleLines& rows, const DoubleLines& cols, OzakiScaling scaling,
+// Of A and of B's transpose, in fp64. `operand_bits` is ResidueSystem's. Scaled values stay below
+// 2^(operand_bits + 6). Only the accurate scaling uses the unit, for one product.
+OzakiShifts ozaki_shifts(const Matrix& rows, const Matrix& cols, OzakiScaling scaling,
                          double operand_bits, const Unit& unit, const GemmOptions& options);
 
 }  // namespace mmalab

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "matrix/arrays/keep.h"
 #include "model/blocks/value.h"
 
 namespace mmalab {
@@ -87,7 +88,7 @@ Words::Words(const Matrix& matrix, const Format& format, int count, Rounding rou
   const double radix = std::ldexp(1.0, bits_per_word(format));
   words_.reserve(count);
   for (int index = 0; index < count; ++index) {
-    words_.emplace_back(lines.count(), lines.depth(), format);
+    words_.push_back(kept_like(matrix, Matrix(lines.count(), lines.depth(), format)));
   }
   // Word by word through a short run, so that the roundings of neighbours overlap in the CPU.
   constexpr std::size_t kRun = 256;
@@ -112,8 +113,13 @@ Words::Words(const Matrix& matrix, const Format& format, int count, Rounding rou
 
 Matrix Words::operand(int index, int down, const Format& operand_format) const {
   const Matrix& word = words_.at(index);
+  if (down == 0 && operand_format == format_) return word;
+  const auto make = [&] { return kept_like(word, recoded(word, down, operand_format)); };
+  return *derived(word, operand_format, make, down);
+}
+
+Matrix Words::recoded(const Matrix& word, int down, const Format& operand_format) const {
   const bool converts = operand_format != format_;
-  if (down == 0 && !converts) return word;
   const auto weighted = [&](Code code) {
     const Code rounded = scaled_code(to_double(format_, code), -down, format_);
     return converts ? convert(rounded, format_, operand_format) : rounded;

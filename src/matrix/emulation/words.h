@@ -22,6 +22,8 @@ class Words {
   Matrix operand(int index, int down, const Format& operand_format) const;
 
  private:
+  Matrix recoded(const Matrix& word, int down, const Format& operand_format) const;
+
   Format format_;
   std::vector<int> shifts_;
   std::vector<Matrix> words_;

@@ -1,6 +1,7 @@
 #include "matrix/files/npy_file.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <nlohmann/json.hpp>
 
@@ -113,9 +114,10 @@ Array read_npy(const InputFile& file) {
 }
 
 std::optional<char> numpy_kind(const Format& format) {
-  const int bits = 8 * code_bytes(format);
-  if (format == find_format(concat("fp", bits))) return 'f';
-  if (format == find_format(concat("int", bits))) return 'i';
+  static const std::array kFormats{
+      format_named("fp32"),  format_named("fp16"),  format_named("fp64"), format_named("int8"),
+      format_named("int16"), format_named("int32"), format_named("int64")};
+  if (std::ranges::count(kFormats, format) > 0) return format.is_integer() ? 'i' : 'f';
   return std::nullopt;
 }
 

@@ -1,7 +1,11 @@
 #include "matrix/gemm/gemm.h"
 
+#include <deque>
 #include <numeric>
 
+#include "fast/kept_strips.h"
+#include "matrix/arrays/cast_kernels.h"
+#include "matrix/arrays/keep.h"
 #include "matrix/gemm/patch_runner.h"
 #include "support/float_environment.h"
 #include "support/workers.h"
@@ -27,6 +31,7 @@ std::vector<std::size_t> indices(std::size_t first, std::size_t most, std::size_
 }
 
 int useful_threads(const GemmOptions& options, double products) {
+  if (options.threads == 0 && products < 2 * kProductsPerThread) return 1;  // saves a system call
   return static_cast<int>(
       std::clamp<double>(products / kProductsPerThread, 1, thread_count(options.threads)));
 }
@@ -58,13 +63,38 @@ struct PatchGrid {
   std::size_t width;
 };
 
+// Making a plan takes far longer than a small product. Each is for the SIMD target then in use.
+std::shared_ptr<const UnitPlan> recent_plan(const Unit& unit) {
+  constexpr std::size_t kMostPlans = 16;
+  thread_local std::deque<std::pair<const void*, std::shared_ptr<const UnitPlan>>> plans;
+  const void* target = &cast_kernels();
+  for (const auto& [made_for, plan] : plans) {
+    if (made_for == target && plan->unit == unit) return plan;
+  }
+  if (plans.size() == kMostPlans) plans.pop_back();
+  return plans.emplace_front(target, std::make_shared<const UnitPlan>(unit)).second;
+}
+
+// Null unless the operand and its scales will never change.
+std::shared_ptr<KeptStrips> kept_strips(const GemmPlan& plan, const Matrix& operand,
+                                        const std::optional<Matrix>& scales) {
+  if (!operand.keep || (scales && scales->keep != operand.keep)) return nullptr;
+  std::vector<std::ptrdiff_t> layout =
+      scales ? view_numbers(*scales) : std::vector<std::ptrdiff_t>();
+  for (const DepthRange chain : plan.chains)
+    layout.push_back(static_cast<std::ptrdiff_t>(chain.first));
+  // Strips are padded to whole tiles and blocks.
+  const std::size_t room = 2 * (operand.rows() + kMostLanes) * (operand.cols() + kMostLanes);
+  return derived(operand, std::pair(plan.problem.unit, layout), [&] { return KeptStrips(room); });
+}
+
 // Calls run_task(runner, task) for every task, with a runner for each thread.
 template <typename RunTask>
 void run_patches(const GemmPlan& plan, std::size_t tasks, double products, int threads,
                  const GemmOptions& options, const RunTask& run_task) {
-  const UnitPlan unit(plan.problem.unit);
+  const std::shared_ptr<const UnitPlan> unit = recent_plan(plan.problem.unit);
   run_workers(tasks, products, threads, options.progress, [&](TaskQueue& queue) {
-    PatchRunner runner(plan, unit, [&](std::uint64_t done) { queue.report(done); });
+    PatchRunner runner(plan, *unit, [&](std::uint64_t done) { queue.report(done); });
     while (const auto task = queue.next()) run_task(runner, *task);
   });
 }
@@ -73,7 +103,9 @@ void run_patches(const GemmPlan& plan, std::size_t tasks, double products, int t
 
 Matrix gemm(const GemmProblem& problem, const GemmOptions& options) {
   const DefaultFloatEnvironment environment;
-  const GemmPlan plan(problem);
+  GemmPlan plan(problem);
+  plan.kept_a = kept_strips(plan, problem.a, problem.scale_a);
+  plan.kept_b = kept_strips(plan, problem.b, problem.scale_b);
   Matrix d(problem.a.rows(), problem.b.cols(), problem.d_format());
   const double products = static_cast<double>(d.rows() * d.cols()) * problem.a.cols();
   const int threads = useful_threads(options, products);

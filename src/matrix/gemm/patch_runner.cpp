@@ -121,6 +121,9 @@ Codes PatchRunner::chain(DepthRange range) {
     point_at(lines, matrix, rows, is_in_order ? first / run : 0);
     if (!is_in_order) rearrange(lines, ks, run, *copy++);
   };
+  const bool can_keep = is_in_order && !patch.paired && !problem_.places;
+  batch_.a.kept = can_keep ? plan_.kept_a.get() : nullptr;
+  batch_.b.kept = can_keep ? plan_.kept_b.get() : nullptr;
   load(batch_.a.codes, problem_.a, patch.rows, 1);
   if (problem_.places) {
     select_b(range, *copy++);

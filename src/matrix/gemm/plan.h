@@ -5,6 +5,8 @@
 
 namespace mmalab {
 
+class KeptStrips;
+
 class GemmPlan : public ScheduleProgram {
  public:
   // Throws Error if the problem makes no sense. The problem outlives the plan.
@@ -17,6 +19,9 @@ class GemmPlan : public ScheduleProgram {
   bool is_one_chain = false;  // whose result is the element as it stands
   Code alpha = 0;             // in `working`
   Code beta = 0;
+  // Of an operand with a Keep. gemm() sets them.
+  std::shared_ptr<KeptStrips> kept_a;
+  std::shared_ptr<KeptStrips> kept_b;
 
   // The fp32 factors of a chain that starts at `k`.
   Code factor_a(std::size_t row, std::size_t k) const;
