@@ -40,6 +40,7 @@ class Derivation {
   bool is_normal() const { return question_.operands == OperandSet::kNormal; }
 
   WireBound given_c() const {
+    if (!question_.has_c) return {};
     return blocks_.decode("c", {Port::kC, unit_.c_format()}, kCLane, is_normal());
   }
 
@@ -52,6 +53,7 @@ class Derivation {
       throw Error("a schedule is bounded only for a floating-point result");
     const auto rounded = [&](const char* name, WireBound wire, const Format& format,
                              Rounding mode = Rounding::kNearestEven) {
+      if (!format.is_signed) throw Error("a negative sum cannot be stored in ", format.name);
       return blocks_.round(name, {.grid = grid_of(format), .mode = mode},
                            as_one_term(std::move(wire)));
     };
@@ -239,6 +241,10 @@ GemmProblem BoundQuestion::problem_of(const Dot& dot) const {
     problem.scale_b = row(dot.scale_b, unit.scale->format).transposed();
   problem.first_position = dot.position;
   return problem;
+}
+
+std::size_t block_depth(const Unit& unit) {
+  return next_block(unit, kDeepestBound).count;
 }
 
 Dot zero_dot(const Unit& unit, std::size_t depth) {

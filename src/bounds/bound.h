@@ -17,6 +17,7 @@ struct BoundQuestion {
   std::size_t depth = 1;  // K
   Schedule schedule;
   OperandSet operands = OperandSet::kAll;
+  bool has_c = true;  // otherwise c is +0
 
   // As a 1 x K x 1 product.
   GemmProblem problem_of(const Dot& dot) const;
@@ -32,6 +33,9 @@ struct ErrorBound {
 
 // Throws Error, with the reason, for a design that it cannot bound.
 ErrorBound derive_bound(const BoundQuestion& question);
+
+// The most products that one block takes.
+std::size_t block_depth(const Unit& unit);
 
 // A dot product of zeros.
 Dot zero_dot(const Unit& unit, std::size_t depth);

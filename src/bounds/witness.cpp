@@ -43,8 +43,7 @@ class WitnessSearch {
         relative_(bound.relative.total().value()),
         absolute_(bound.absolute.total().value()),
         engine_(make_ref_engine(unit_)),
-        block_(std::min<std::size_t>({question.depth, static_cast<std::size_t>(unit_.n_fma),
-                                      static_cast<std::size_t>(unit_.k.value_or(kMostLanes))})) {}
+        block_(std::min(question.depth, block_depth(unit_))) {}
 
   Witness run() {
     constexpr std::size_t kClimbed = 6;
@@ -121,7 +120,7 @@ class WitnessSearch {
     for (int full = 0; full <= (part_ == BoundPart::kAbsolute ? 2 : 1); ++full) {
       for (const bool negative : {false, true}) {
         set_product(sketch, Sketch::kFillA, exponent, negative, full);
-        if (fills_c)
+        if (fills_c && question_.has_c)
           sketch.codes[Sketch::kC] =
               finite_range(unit_.c_format()).holds(exponent)
                   ? code_near(unit_.c_format(), negative, exponent, full > 0 ? kFullFraction : 0)
@@ -255,6 +254,7 @@ class WitnessSearch {
 
   // Nothing for a vector that the bound does not speak of, or that is all zeros.
   std::optional<Real> attained_by(const Sketch& sketch) {
+    if (!question_.has_c && sketch.codes[Sketch::kC] != 0) return std::nullopt;
     std::array<Real, Sketch::kSlots> values;
     for (int slot = 0; slot < Sketch::kSlots; ++slot) {
       const Format* format = format_at(slot);

@@ -18,6 +18,7 @@ Action define_probe(Command& command);
 Action define_diff(Command& command);
 Action define_coverage(Command& command);
 Action define_bound(Command& command);
+Action define_conformance(Command& command);
 Action define_rtl(Command& command);
 Action define_prove(Command& command);
 Action define_cost(Command& command);
@@ -38,6 +39,7 @@ inline constexpr CommandEntry kCommands[] = {
     {"diff", "Find small inputs that tell designs apart", define_diff},
     {"coverage", "Count the vectors that catch each one-knob change", define_coverage},
     {"bound", "Derive a guaranteed bound on a unit's error", define_bound},
+    {"conformance", "Write a kit that tests a device against a design", define_conformance},
     {"rtl", "Write synthesisable SystemVerilog for a unit", define_rtl},
     {"prove", "Prove a unit's RTL blocks equal to their specifications", define_prove},
     {"cost", "Estimate a unit's gates and logic depth with Yosys", define_cost},

@@ -1,94 +1,15 @@
-// No vector breaks a bound. The exact values here are summed apart from the search for witnesses.
+// No vector breaks a bound.
 #include <gtest/gtest.h>
 
-#include <cmath>
+#include <map>
 
-#include "bounds/witness.h"
-#include "model/engine/ref.h"
 #include "model/netlist/knobs.h"
+#include "support/random.h"
+#include "tb/bounds/referee.h"
 #include "tb/common/test_units.h"
-#include "vectors/explain/outcome.h"
-#include "vectors/stimulus/stimulus.h"
 
 namespace mmalab {
 namespace {
-
-class Referee {
- public:
-  explicit Referee(BoundQuestion question)
-      : question_(std::move(question)),
-        bound_(derive_bound(question_)),
-        relative_(bound_.relative.total().value()),
-        absolute_(bound_.absolute.total().value()),
-        engine_(make_ref_engine(question_.unit)) {}
-
-  // The error over its bound; nothing for a vector that the bound does not speak of.
-  std::optional<double> used_by(const Dot& dot) const {
-    const Unit& unit = question_.unit;
-    const auto belong = [&](const std::vector<Code>& codes, const Format& format) {
-      return std::ranges::all_of(
-          codes, [&](Code code) { return belongs_to(question_.operands, format, code); });
-    };
-    if (!belong(dot.a, unit.a) || !belong(dot.b, unit.b) || !belong({dot.c}, unit.c_format()) ||
-        (unit.scale &&
-         !(belong(dot.scale_a, unit.scale->format) && belong(dot.scale_b, unit.scale->format)))) {
-      return std::nullopt;
-    }
-    Real exact(unit.c_format(), dot.c);
-    Real size = exact.abs();
-    for (std::size_t k = 0; k < dot.a.size(); ++k) {
-      const Real product = exact_product(unit, dot, k);
-      exact = exact + product;
-      size = size + product.abs();
-    }
-    if (bound_.safe_exponent && power_of_two(*bound_.safe_exponent) < size) return std::nullopt;
-    const Real d = question_.schedule == Schedule()
-                       ? Real(unit.acc, engine_->evaluate_one(dot))
-                       : Real(question_.schedule.out.value_or(unit.acc),
-                              gemm(question_.problem_of(dot), {.threads = 1}).at(0, 0));
-    const Real error = (d - exact).abs();
-    if (!error.is_finite()) return INFINITY;
-    return error.is_zero() ? 0 : (error / (relative_ * size + absolute_)).double_above();
-  }
-
-  // Hard vectors, then both witnesses, then a climb from the worst of these. Returns the worst.
-  double worst_of(std::uint64_t seed, std::size_t count, std::size_t& judged) const {
-    const Unit& unit = question_.unit;
-    std::vector<Dot> dots =
-        make_stimulus(unit, {seed, StimulusKind::kMix, static_cast<int>(question_.depth)}, count);
-    for (const BoundPart part : {BoundPart::kRelative, BoundPart::kAbsolute})
-      dots.push_back(find_witness(question_, bound_, part).dot);
-    double worst = 0;
-    Dot hardest = dots.back();
-    const auto judge = [&](const Dot& dot) {
-      const auto used = used_by(dot);
-      judged += used ? 1 : 0;
-      if (used >= worst) std::tie(worst, hardest) = std::pair(used.value_or(0), dot);
-    };
-    for (const Dot& dot : dots) judge(dot);
-    RandomStream random(seed, 2);
-    for (std::size_t step = 0; step < count; ++step) {
-      Dot dot = hardest;
-      const int place = random.between(0, 2 * static_cast<int>(dot.a.size()));
-      const Format& format = place == 0 ? unit.c_format() : place % 2 == 1 ? unit.a : unit.b;
-      Code& code = place == 0 ? dot.c : (place % 2 == 1 ? dot.a : dot.b)[(place - 1) / 2];
-      code ^= Code{1} << random.between(0, format.bits() - 1);
-      dot.position = random.next();
-      judge(dot);
-    }
-    return worst;
-  }
-
-  void scale_relative(const Real& to) { relative_ = to; }
-  const ErrorBound& bound() const { return bound_; }
-
- private:
-  BoundQuestion question_;
-  ErrorBound bound_;
-  Real relative_;
-  Real absolute_;
-  std::unique_ptr<Engine> engine_;
-};
 
 std::string described(const Unit& unit) {
   std::string text;
@@ -97,34 +18,70 @@ std::string described(const Unit& unit) {
   return text;
 }
 
+void print_tally(const std::string& what, const Tally& tally) {
+  std::cout << what << ": " << tally.hard << " hard vectors and " << tally.climbed
+            << " of the search; the worst used " << tally.worst << " of its bound\n";
+}
+
 // False if the design is refused.
-bool check_unit(const Unit& unit, std::uint64_t seed, std::size_t count, std::size_t& judged,
+bool check_unit(const Unit& unit, std::uint64_t seed, std::size_t count, Tally& total,
                 const Schedule& schedule = {}) {
-  const std::size_t depth = schedule != Schedule() ? 150
+  const std::size_t depth = schedule != Schedule() ? 5 * unit.n_fma + seed % 23
                             : seed % 3 == 0        ? unit.n_fma
                                                    : 1 + seed % (3 * unit.n_fma);
   for (const OperandSet operands : {OperandSet::kAll, OperandSet::kNormal}) {
     std::optional<Referee> referee;
     try {
-      referee.emplace(BoundQuestion{unit, depth, schedule, operands});
+      referee.emplace(BoundQuestion{unit, depth, schedule, operands, seed % 7 != 6});
     } catch (const Error& error) {
       EXPECT_TRUE(std::string_view(error.what()).starts_with("no bound: ")) << error.what();
       return false;
     }
-    EXPECT_LE(referee->worst_of(seed, count, judged), 1)
-        << "seed " << seed << ", K = " << depth << ": " << described(unit);
+    const Tally tally = referee->search(seed, count);
+    EXPECT_LE(tally.worst, 1) << "seed " << seed << ", K = " << depth << ", "
+                              << schedule_text(schedule) << ": " << described(unit);
+    total = {total.hard + tally.hard, total.climbed + tally.climbed,
+             std::max(total.worst, tally.worst)};
   }
   return true;
 }
 
-void check_random(Unit (*make)(std::uint64_t), std::uint64_t seeds, std::size_t count) {
-  std::size_t judged = 0;
+// Until so many have a bound. Most random graphs are no dot product.
+Tally check_random(Unit (*make)(std::uint64_t), std::uint64_t designs, std::size_t count) {
+  Tally tally;
+  std::uint64_t seed = 0;
+  for (std::uint64_t bounded = 0; bounded < designs && seed < 20 * designs; ++seed)
+    bounded += check_unit(make(seed), seed, count, tally) ? 1 : 0;
+  print_tally(concat(designs, " of ", seed, " designs"), tally);
+  EXPECT_GT(tally.hard, designs * count);
+  return tally;
+}
+
+Schedule random_schedule(const Unit& unit, std::uint64_t seed) {
+  RandomStream random(seed, 3);
+  const auto one_of = [&](const std::vector<std::string>& choices) {
+    return choices[random.between(0, static_cast<int>(choices.size()) - 1)];
+  };
+  std::string text = one_of({"c_order=auto", "c_order=last"});
+  text += one_of({"", concat(",promote=", unit.n_fma), concat(",promote=", 2 * unit.n_fma)});
+  text += one_of({"", ",split_k=3,partial=bf16", ",split_k=4,reduce=fp16,split_order=tree",
+                  ",split_k=2,split_order=serial", ",split_k=5,split_order=descending"});
+  text += one_of({"", "", ",steps=deal(4,2) add(tree)", ",steps=residue(32) runs(64)"});
+  text +=
+      one_of({",out=fp32", ",out=fp16", ",out=bf16,out_rounding=rz", ",out=e5m2,out_rounding=ru"});
+  return parse_schedule(text, {});
+}
+
+void check_schedules(std::uint64_t seeds, std::size_t count) {
+  const std::vector<NamedUnit> units = distinct_builtin_units();
+  Tally tally;
   std::uint64_t bounded = 0;
-  for (std::uint64_t seed = 0; seed < seeds; ++seed)
-    bounded += check_unit(make(seed), seed, count, judged) ? 1 : 0;
-  std::cout << bounded << " of " << seeds << " designs bounded, " << judged << " vectors judged\n";
-  EXPECT_GT(bounded, seeds / 20);
-  EXPECT_GT(judged, bounded * count);
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    const Unit& unit = units[mix_bits(seed) % units.size()].unit;
+    bounded += check_unit(unit, seed, count, tally, random_schedule(unit, seed)) ? 1 : 0;
+  }
+  print_tally(concat(bounded, " of ", seeds, " schedules"), tally);
+  EXPECT_GT(bounded, seeds / 2);
 }
 
 // Every a, b and c of a unit with two lanes.
@@ -166,49 +123,52 @@ TEST(Bounds, HoldForEveryVectorOfThreeBits) {
 }
 
 TEST(Bounds, HoldOnRandomDesigns) {
-  check_random(random_unit, 60, 100);
+  check_random(random_unit, 25, 100);
 }
 
 TEST(Bounds, HoldOnRandomGraphs) {
-  check_random(random_graph, 60, 100);
+  check_random(random_graph, 15, 100);
 }
 
 TEST(Bounds, HoldWithSchedules) {
-  std::size_t judged = 0;
-  for (const char* text : {"promote=32", "split_k=3,partial=bf16,out=fp16",
-                           "split_k=4,reduce=fp16,split_order=tree,c_order=last"}) {
-    EXPECT_TRUE(
-        check_unit(builtin_unit("h100", "e4m3", "fp32"), 1, 30, judged, parse_schedule(text, {})));
-  }
+  check_schedules(3, 30);
 }
 
 TEST(Bounds, OneJustBelowItsWitnessIsBroken) {
-  const BoundQuestion question{builtin_unit("h100", "fp16", "fp32"), 16};
-  Referee referee(question);
-  const Real attained = find_witness(question, referee.bound(), BoundPart::kRelative).attained;
-  referee.scale_relative(attained - attained.times_power_of_two(-20));
-  std::size_t judged = 0;
-  EXPECT_GT(referee.worst_of(1, 10, judged), 1);
+  for (const BoundPart part : {BoundPart::kRelative, BoundPart::kAbsolute}) {
+    Referee referee({builtin_unit("h100", "bf16", "fp32"), 16});
+    EXPECT_LE(referee.search(1, 10).worst, 1);
+    referee.weaken(part);
+    EXPECT_GT(referee.search(1, 10).worst, 1);
+  }
 }
 
 TEST(LongBounds, HoldForEveryVectorOfFourBits) {
   for (const char* knobs : kTinyKnobs) check_every_vector(tiny_unit("e2m1", knobs));
 }
 
-TEST(LongBounds, HoldOnRandomDesignsAndGraphs) {
-  check_random(random_unit, 1000, 500);
-  check_random(random_graph, 1000, 500);
+TEST(LongBounds, HoldOnRandomDesigns) {
+  EXPECT_GE(check_random(random_unit, 180, 2000).hard + check_random(random_graph, 90, 2000).hard,
+            1'000'000);
+}
+
+TEST(LongBounds, HoldWithSchedules) {
+  check_schedules(20, 200);
 }
 
 TEST(LongBounds, HoldOnAMillionVectorsForEachWiring) {
+  constexpr std::size_t kMillion = 1'000'000;
   std::map<Wiring, std::vector<Unit>> units;
   for (const NamedUnit& named : distinct_builtin_units())
     units[named.unit.wiring].push_back(named.unit);
   for (const auto& [wiring, list] : units) {
-    std::size_t judged = 0;
-    for (std::uint64_t seed = 0; seed < list.size() || judged < 1'000'000; ++seed) {
-      ASSERT_TRUE(check_unit(list[seed % list.size()], seed, 4000, judged));
+    Tally tally;
+    // Each unit has a turn, and where there are few, each has several depths.
+    const std::size_t turns = std::max<std::size_t>(list.size(), 24);
+    for (std::uint64_t seed = 0; seed < turns || tally.hard < kMillion; ++seed) {
+      ASSERT_TRUE(check_unit(list[seed % list.size()], seed, kMillion / turns / 2 + 1, tally));
     }
+    print_tally(name_in(kWiringNames, wiring), tally);
   }
 }
 

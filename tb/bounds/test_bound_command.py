@@ -40,11 +40,29 @@ def test_a_subnormal_operand_costs_a_factor_of_eight(run):
 
 
 def test_witnesses_are_explained_and_replayed(run, tmp_path):
-    for options in ([], ["--k", 200, "-o", tmp_path / "w.vec"]):
-        report = bound(run, "--arch", "b200", "--in", "e2m1", "--scale", "ue4m3/16", *options)
+    for options in (
+        ["--arch", "v100", "--set", "rounding=sra", "-o", tmp_path / "w.vec"],
+        ["--arch", "b200", "--in", "e2m1", "--scale", "ue4m3/16", "--zero-c"],
+        ["--arch", "v100", "--k", 40, "--schedule", "split_k=2,steps=deal(2,4) add(tree),out=bf16"],
+    ):
+        report = bound(run, *options)
         explained = run(*shlex.split(report["all"]["explain"])[1:]).stdout
         assert report["all"]["vector"].split()[-1] in explained
     assert "4 of 4 vectors match" in run("replay", tmp_path / "w.vec", "--engine", "ref").stdout
+
+
+def test_without_c_one_lane_less_is_cut(run):
+    report = bound(run, *P3109, "--zero-c")["all"]
+    assert report["relative"] == 7 * 2**-10
+    assert report["vector"].split("|")[2].strip() == "00000000"
+    assert report["attained"] > 6.4e-3
+
+
+def test_a_printed_bound_is_rounded_up(run):
+    options = "--arch", "v100", "--set", "flush_inputs=true", "--set", "b=binary8p1se"
+    absolute = bound(run, *options)["all"]["absolute"]
+    printed = float(run("bound", *options).stdout.split("  absolute")[1].split()[0])
+    assert 2**40 < absolute <= printed < 1.001 * absolute
 
 
 def test_promotion_lowers_the_bound(run):
@@ -58,6 +76,7 @@ def test_promotion_lowers_the_bound(run):
     [
         (["--set", "carry_bits=1"], "too few carry bits"),
         (["--schedule", "alpha=2"], "need not give c plus the products"),
+        (["--schedule", "out=binary8p4ue"], "a negative sum cannot be stored"),
         (["--k", 0], "from 1 to 65536"),
     ],
 )

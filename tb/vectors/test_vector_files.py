@@ -57,7 +57,7 @@ def test_a_line_end_split_between_two_reads_counts_once(run, tmp_path):
         (HEADER.replace("arch", "ach") + ROW, 1, "unknown key 'ach'"),
         (HEADER.replace("acc=fp32", "") + ROW, 1, "the header has no acc"),
         (HEADER.replace("@", "@ a=bf16") + ROW, 1, "'a' is given twice"),
-        (HEADER.replace("@", "@ version=2") + ROW, 1, "version '2' is not known"),
+        (HEADER.replace("@", "@ version=3") + ROW, 1, "version '3' is not known"),
         (HEADER.replace("@", "@ set.n_fma=0") + ROW, 1, "'0' is not an integer from 1 to 128"),
         (HEADER.replace("@", "@ note.x=two words") + ROW, 1, "goes in double quotes"),
         ("@ arch=b200 a=e2m1 b=e2m1 acc=fp32 scale=ue8m0/32\n1|1|0|0|7f 7f|7f\n", 2, "needs 1 sc"),

@@ -8,6 +8,7 @@
 #include "sc/engine.h"
 #include "sc/waves/waves.h"
 #include "support/output_file.h"
+#include "vectors/replay/recorded_results.h"
 
 namespace mmalab {
 namespace {
@@ -17,6 +18,7 @@ struct ReplayOptions {
   UnitOptions unit;
   std::string engine = "sc";
   RtlOptions rtl;
+  std::string results;
   std::string waves;
   std::string wave_format = "vcd";
   int max_mismatches = 5;
@@ -60,7 +62,9 @@ std::vector<std::string> write_mismatch_waves(const ReplayResult& result,
     for (const Mismatch& mismatch : mismatches_to_record(result, index, context)) {
       if (vectors.size() == room || !set.unit) break;
       const Expected& d = mismatch.row.d;
-      const Code expected = d.match == Expected::Match::kAnyNan ? set.unit->unit.nan() : d.code;
+      const Code expected = d.match == Expected::Match::kAnyNan
+                                ? set.unit->unit.nan()
+                                : d.nearest_to(set.unit->unit.acc, mismatch.computed);
       vectors.push_back({mismatch.row.dot, expected, mismatch.row.line});
     }
     if (vectors.empty() || !set.unit) continue;
@@ -80,11 +84,16 @@ int run_replay(const ReplayOptions& options) {
     if (options.engine != "rtl") return engine_named(options.engine)(unit);
     return rtl::make_rtl_engine(unit, implementation);
   };
+  std::optional<RecordedResults> recorded;
+  if (!options.results.empty()) recorded.emplace(options.results);
   const auto make_checked_engine = [&](const Unit& unit) -> std::unique_ptr<Engine> {
+    if (recorded) return recorded->engine_for(unit);
     if (options.rtl.cosim) return rtl::make_cosim_engine(unit, implementation);
     return make_engine(unit);
   };
-  Diagnosis diagnosis({make_engine, options.rtl.has_own_sources(), options.shrink});
+  DiagnosisOptions how{nullptr, recorded || options.rtl.has_own_sources(), options.shrink};
+  if (!recorded) how.make_engine = make_engine;
+  Diagnosis diagnosis(how);
   ProgressLine progress;
   const auto show_progress = [&](const std::string& file, std::uint64_t vectors) {
     progress.update(concat(with_commas(vectors), " vectors, in ",
@@ -107,13 +116,14 @@ int run_replay(const ReplayOptions& options) {
   }
   const ReplayResult result = replay(plan);
   progress.clear();
+  if (recorded) recorded->require_end();
 
   ReportContext context{plan.request,
-                        options.engine,
+                        recorded ? "the device" : options.engine,
                         static_cast<std::size_t>(options.max_mismatches),
                         diagnosis.finish(result),
                         options.shrink,
-                        options.rtl.has_own_sources()};
+                        how.engine_is_under_test};
   if (!options.waves.empty()) {
     context.wave_files = write_mismatch_waves(result, context, options, implementation);
   }
@@ -134,11 +144,16 @@ Action define_replay(Command& command) {
   options->rtl.add_to(command);
   command.option("--max-mismatches", options->max_mismatches, "How many mismatches to show")
       .between(0, 100000);
-  command.flag("--shrink", options->shrink,
-               "Reduce every mismatch before grouping, and record those");
+  const Option shrink = command.flag("--shrink", options->shrink,
+                                     "Reduce every mismatch before grouping, and record those");
   const Option waves =
       command.option("--waves", options->waves, "Write waveforms of the mismatches here")
           .value_name("DIR");
+  command.option("--results", options->results, "Judge a device: the same rows, with its own d")
+      .value_name("FILE")
+      .excludes(engine)
+      .excludes(shrink)
+      .excludes(waves);
   command.option("--max-waves", options->max_waves, "How many mismatches get a waveform")
       .between(1, sc::kMostWaveVectors)
       .needs(waves);
@@ -154,8 +169,13 @@ Action define_replay(Command& command) {
   command.example("mmalab replay h100.vec --rtl my_unit.sv --latency 3", "Check your own RTL");
   command.example("mmalab replay h100.vec --rtl my_unit.sv --shrink --waves waves",
                   "From its failures to their causes");
+  command.example("mmalab replay kit/vectors.vec --results device.vec", "Judge a device's results");
   return [options, engine] {
+    if (options->results == "-" && std::ranges::count(options->paths, "-") > 0)
+      throw Error("the vectors and --results cannot both come from standard input");
     if (options->rtl.any_given()) {
+      if (!options->results.empty())
+        throw Error("--results does not go with --cosim, --blocks or --rtl");
       if (engine.given() && options->engine != "rtl") {
         throw Error("--cosim, --blocks and --rtl do not go with --engine ", options->engine);
       }

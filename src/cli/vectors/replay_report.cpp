@@ -53,10 +53,13 @@ std::string explain_command(const SetResult& set, const NamedUnit& named, const 
 
 std::optional<std::uint64_t> ulps_off(const Format& format, const Mismatch& mismatch) {
   if (mismatch.row.d.match == Expected::Match::kAnyNan) return std::nullopt;
-  return ulp_distance(format, mismatch.row.d.code, mismatch.computed);
+  return ulp_distance(format, mismatch.row.d.nearest_to(format, mismatch.computed),
+                      mismatch.computed);
 }
 
 std::string expected_decimal(const Format& format, const Expected& d) {
+  if (d.match == Expected::Match::kInterval)
+    return concat(decimal_text(format, d.code), " to ", decimal_text(format, d.high));
   return d.match == Expected::Match::kAnyNan ? "nan" : decimal_text(format, d.code);
 }
 
@@ -163,17 +166,19 @@ std::vector<std::string> setting_words(const std::vector<Setting>& settings) {
 std::string knobs_text(const ReportContext& context) {
   const Findings& findings = context.findings;
   if (findings.knobs.empty()) return "";
-  return wrapped_text(
-      "",
-      concat("One knob explains them all: with --set ",
-             join(setting_words(findings.knobs), " or --set "), " the model gives ",
-             context.engine_is_under_test ? "the RTL's" : "the file's", " d on every mismatch",
-             findings.matches_tried == 0
-                 ? ""
-                 : concat(", and on the ", with_commas(findings.matches_tried),
-                          " other vectors that were tried"),
-             "."),
-      0);
+  return wrapped_text("",
+                      concat("One knob explains them all: with --set ",
+                             join(setting_words(findings.knobs), " or --set "), " the model gives ",
+                             !context.engine_is_under_test ? "the file's"
+                             : context.engine == "rtl"     ? "the RTL's"
+                                                           : "the device's",
+                             " d on every mismatch",
+                             findings.matches_tried == 0
+                                 ? ""
+                                 : concat(", and on the ", with_commas(findings.matches_tried),
+                                          " other vectors that were tried"),
+                             "."),
+                      0);
 }
 
 // The folder that all the sets' files lie in, with its slash; the table names it once.

@@ -103,7 +103,7 @@ void Diagnosis::add(const Unit& unit, MismatchGroup one) {
 Findings Diagnosis::finish(const ReplayResult& result) {
   for (auto& [symptom, group] : groups_) {
     const SetResult& set = result.sets[group.set];
-    if (options_.shrinks_all || !set.unit) continue;
+    if (options_.shrinks_all || !options_.make_engine || !set.unit) continue;
     Shrinker(set.header, *set.unit, options_).shrink_example(group, symptom);
   }
   return {groups_, hint_.settings(), hint_.matches_tried()};

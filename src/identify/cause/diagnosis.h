@@ -26,8 +26,9 @@ struct Findings {
 };
 
 struct DiagnosisOptions {
-  std::function<std::unique_ptr<Engine>(const Unit&)> make_engine;  // as in the replay
-  bool engine_is_under_test = false;                                // someone's own RTL
+  // As in the replay. Without it nothing is shrunk, for results that cannot be asked for again.
+  std::function<std::unique_ptr<Engine>(const Unit&)> make_engine;
+  bool engine_is_under_test = false;  // someone's own RTL
   bool shrinks_all = false;  // before grouping; otherwise only each group's example is shrunk
 };
 

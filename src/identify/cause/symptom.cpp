@@ -71,19 +71,20 @@ TermSizes sizes_of(const Unit& unit, const Dot& dot) {
 Symptom symptom_of(const Unit& unit, const Dot& dot, const Expected& expected, Code computed) {
   const Format& format = unit.acc;
   const TermSizes terms = sizes_of(unit, dot);
-  const auto either = [&](auto holds) { return holds(expected.code) || holds(computed); };
+  const Code wanted = expected.nearest_to(format, computed);
+  const auto either = [&](auto holds) { return holds(wanted) || holds(computed); };
 
   if (terms.has_special || expected.match == Expected::Match::kAnyNan ||
       either([&](Code d) { return decode(format, d).kind == Kind::kNan; })) {
     return Symptom::kSpecialValues;
   }
-  const auto distance = ulp_distance(format, expected.code, computed);
+  const auto distance = ulp_distance(format, wanted, computed);
   if (distance == 0U) return Symptom::kSignOfZero;
   if (distance != 1U && either([&](Code d) { return is_at_range_end(format, d); })) {
     return Symptom::kOverflow;
   }
-  const long double difference = std::abs(
-      static_cast<long double>(to_double(format, expected.code)) - to_double(format, computed));
+  const long double difference =
+      std::abs(static_cast<long double>(to_double(format, wanted)) - to_double(format, computed));
   if (difference < terms.subnormal_reach ||
       either([&](Code d) { return is_subnormal_code(format, d); })) {
     return Symptom::kSubnormals;
@@ -96,7 +97,7 @@ Symptom symptom_of(const Unit& unit, const Dot& dot, const Expected& expected, C
   }
   if (terms.non_zero == 1 && decode(unit.c_format(), dot.c).is_zero())
     return Symptom::kSingleProduct;
-  if (difference > terms.largest && std::abs(to_double(format, expected.code)) > 2 * terms.largest)
+  if (difference > terms.largest && std::abs(to_double(format, wanted)) > 2 * terms.largest)
     return Symptom::kLostCarry;
   if (terms.non_zero > 1 &&
       either([&](Code d) { return std::abs(to_double(format, d)) < terms.largest / 2; })) {

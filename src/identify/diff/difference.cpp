@@ -1,7 +1,6 @@
 #include "identify/diff/difference.h"
 
 #include "fast/fast.h"
-#include "identify/diff/shrink.h"
 #include "support/random.h"
 
 namespace mmalab {
@@ -48,16 +47,23 @@ std::vector<Code> results_of(Engine& engine, std::span<const Dot> dots) {
 
 std::optional<Dot> find_difference(const Unit& x, const Unit& y, const DifferenceSearch& search,
                                    std::size_t* largest_depth) {
+  const auto prepare = [&](Dot& dot) {
+    dot.position = 0;
+    if (largest_depth != nullptr) *largest_depth = std::max(*largest_depth, dot.a.size());
+  };
+  return find_vector(x, y, search, prepare, tells_apart(x, y));
+}
+
+std::optional<Dot> find_vector(const Unit& x, const Unit& y, const DifferenceSearch& search,
+                               const std::function<void(Dot&)>& prepare, const BatchTest& test) {
   constexpr std::uint64_t kBatch = 512;
-  const BatchTest test = tells_apart(x, y);
   std::vector<Dot> dots;
   for (std::uint64_t index = 0; index < search.count;) {
     dots.clear();
     for (; index < search.count && dots.size() < kBatch; ++index) {
       const auto depth = search.goes_deep ? deep_depth(x, y, search.seed, index) : std::nullopt;
       dots.push_back(stimulus_at(index % 2 == 0 ? x : y, {search.seed, search.kind, depth}, index));
-      dots.back().position = 0;
-      if (largest_depth != nullptr) *largest_depth = std::max(*largest_depth, dots.back().a.size());
+      prepare(dots.back());
     }
     const std::vector<bool> differs = test(dots);
     const Dot* least = nullptr;

@@ -1,6 +1,7 @@
 // Finds a vector on which two units with the same formats give different bits.
 #pragma once
 
+#include "identify/diff/shrink.h"
 #include "vectors/stimulus/stimulus.h"
 
 namespace mmalab {
@@ -18,6 +19,10 @@ struct DifferenceSearch {
 // `largest_depth` is raised to the K of each vector tried.
 std::optional<Dot> find_difference(const Unit& x, const Unit& y, const DifferenceSearch& search,
                                    std::size_t* largest_depth = nullptr);
+
+// The same for any property. `prepare` may change each vector before it is tried.
+std::optional<Dot> find_vector(const Unit& x, const Unit& y, const DifferenceSearch& search,
+                               const std::function<void(Dot&)>& prepare, const BatchTest& test);
 
 // `dot` must tell the two apart, and so does the result.
 Dot shrink_difference(const Unit& x, const Unit& y, const Dot& dot);

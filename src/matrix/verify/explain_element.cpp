@@ -20,6 +20,8 @@ std::size_t flat_index(const Shape& index, const Shape& shape) {
               "]; indices count from 0");
 }
 
+}  // namespace
+
 std::string schedule_steps_text(const std::vector<ScheduleStep>& steps, bool shows_all) {
   constexpr std::size_t kShownAtEachEnd = 24;
   std::vector<TextRow> rows;
@@ -35,8 +37,6 @@ std::string schedule_steps_text(const std::vector<ScheduleStep>& steps, bool sho
   }
   return columns_text({"step", "what", "format", "result"}, rows, "l");
 }
-
-}  // namespace
 
 std::string explain_element(const Product& product, const NamedUnit& named, const Shape& index,
                             std::size_t chain, const ExplainOptions& options) {

@@ -94,6 +94,9 @@ std::string result_text(const Format& acc, const Outcome& outcome, const Expecte
       rows.push_back(code_row(
           "expected", expected.code,
           is_met ? "matches" : "MISMATCH: " + distance_text(acc, outcome.d, expected.code)));
+    } else if (expected.match == Expected::Match::kInterval) {
+      rows.push_back(code_row("accepted from", expected.code, ""));
+      rows.push_back(code_row("up to", expected.high, is_met ? "matches" : "MISMATCH"));
     } else {
       rows.push_back(
           {"expected", "", "any " + expected.text(acc), is_met ? "matches" : "MISMATCH"});

@@ -12,11 +12,14 @@ Real::Real(Precision precision) {
 }
 
 Real::Real(const Term<Wide>& term, int frac_bits) : Real(Precision{bit_length(term.significand)}) {
-  mpz_class significand;
-  for (int i = bit_length(term.significand) / 64; i >= 0; --i) {
-    significand = (significand << 64) + term.significand.limb(i);
+  if (const int length = bit_length(term.significand); length <= 64) {
+    mpfr_set_ui_2exp(value_, term.significand.limb(0), term.exponent - frac_bits, MPFR_RNDN);
+  } else {
+    mpz_class significand;
+    for (int i = length / 64; i >= 0; --i)
+      significand = (significand << 64) + term.significand.limb(i);
+    mpfr_set_z_2exp(value_, significand.get_mpz_t(), term.exponent - frac_bits, MPFR_RNDN);
   }
-  mpfr_set_z_2exp(value_, significand.get_mpz_t(), term.exponent - frac_bits, MPFR_RNDN);
   if (term.kind == Kind::kInfinite) mpfr_set_inf(value_, 1);
   if (term.kind == Kind::kNan) mpfr_set_nan(value_);
   if (term.negative) mpfr_neg(value_, value_, MPFR_RNDN);
@@ -123,6 +126,11 @@ std::string Real::text(int digits) const {
   const int most = std::max(digits, kShortDigits);
   const std::string cut = printed("%.*RZg", most);
   return cut == printed("%.*RYg", most) ? cut : "~" + printed("%.*RNg", digits);
+}
+
+std::string Real::text_toward(const char* format, int digits) const {
+  const std::string nearest = text(digits);
+  return nearest.front() == '~' ? printed(format, digits) : nearest;
 }
 
 std::string Real::hex_float() const {

@@ -46,12 +46,16 @@ class Real {
   // The least number of so many bits, and the least double, that is not below this one.
   Real rounded_up(int bits) const;
   double double_above() const { return mpfr_get_d(value_, MPFR_RNDU); }
+  double double_below() const { return mpfr_get_d(value_, MPFR_RNDD); }
 
   // A term without fraction bits that every rounder treats as it would treat this value.
   Term<Wide> term() const;
   // In decimal, exactly if that takes at most kShortDigits significant digits, or `digits`.
   // Otherwise it is rounded to `digits` and starts with ~.
   std::string text(int digits = 6) const;
+  // The same without the ~, and never below the value, or never above it.
+  std::string text_above(int digits) const { return text_toward("%.*RUg", digits); }
+  std::string text_below(int digits) const { return text_toward("%.*RDg", digits); }
   // Such as -0x1.8p-3; exact.
   std::string hex_float() const;
 
@@ -68,6 +72,7 @@ class Real {
   void make_odd(int inexact);
   mpfr_exp_t lowest_exponent() const { return mpfr_get_exp(value_) - mpfr_min_prec(value_); }
   std::string printed(const char* format, int digits) const;
+  std::string text_toward(const char* format, int digits) const;
 
   mpfr_t value_;
 };

@@ -74,8 +74,10 @@ void read_key(SetHeader& header, const std::string& key, const std::string& valu
   } else if (key != "version") {
     throw Error("unknown key ", quoted_text(key), "; the keys are ", join(names_in(kNameKeys)),
                 ", k, saturate, seed, origin, version, set.KNOB and note.NAME");
+  } else if (value == "2") {
+    header.version = 2;
   } else if (value != "1") {
-    throw Error("version ", quoted_text(value), " is not known; this release reads version 1");
+    throw Error("version ", quoted_text(value), " is not known; this release reads 1 and 2");
   }
 }
 
@@ -109,6 +111,7 @@ std::string header_line(const SetHeader& header) {
   const auto put = [&](std::string_view key, std::string_view value) {
     line += concat(" ", key, "=", value_text(value));
   };
+  if (header.version != 1) put("version", concat(header.version));
   for (const auto& entry : kNameKeys) {
     if (!(header.*entry.value).empty()) put(entry.name, header.*entry.value);
   }

@@ -26,6 +26,7 @@ struct SetHeader {
   std::vector<Setting> settings;
   std::string origin;
   std::vector<std::pair<std::string, std::string>> notes;  // keys without "note."
+  int version = 1;                                         // 2 allows intervals
 };
 
 // `text` is what follows the `@`. Throws Error, with the place, for a wrong key or value.

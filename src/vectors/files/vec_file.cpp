@@ -25,8 +25,21 @@ std::string_view only_word(std::string_view text, const char* field) {
   return word;
 }
 
+Expected parse_interval(std::string_view low, std::string_view high, const Format& format) {
+  const Expected d{Expected::Match::kInterval, parse_code(low, format, "d's low end"),
+                   parse_code(high, format, "d's high end")};
+  if (!ulp_distance(format, d.code, d.high)) throw Error("d: an interval's ends must be finite");
+  if (to_double(format, d.code) > to_double(format, d.high)) {
+    throw Error("d: the interval runs from ", decimal_text(format, d.code), " down to ",
+                decimal_text(format, d.high), "; the lower value goes first");
+  }
+  return d;
+}
+
 Expected parse_expected(std::string_view word, const Format& format) {
   if (word.empty()) return {};
+  if (const std::size_t dots = word.find(".."); dots != std::string_view::npos)
+    return parse_interval(word.substr(0, dots), word.substr(dots + 2), format);
   if (word.size() <= 4 && lower_case(word) == "nan") return {Expected::Match::kAnyNan};
   if (word.size() <= 4 && lower_case(word) == "zero") return {Expected::Match::kAnyZero};
   return {Expected::Match::kCode, parse_code(word, format, "d")};
@@ -63,6 +76,24 @@ void append_codes(std::string& text, const Format& format, const std::vector<Cod
   text += "| ";
 }
 
+void append_operands(std::string& text, const RowFormats& formats, const Dot& dot) {
+  append_codes(text, formats.a, dot.a);
+  append_codes(text, formats.b, dot.b);
+  append_hex(text, dot.c, formats.c.bits());
+  text += " | ";
+}
+
+// `text` ends in a blank.
+void end_row(std::string& text, const RowFormats& formats, const Dot& dot) {
+  if (formats.scale) {
+    text += "| ";
+    append_codes(text, formats.scale->format, dot.scale_a);
+    append_codes(text, formats.scale->format, dot.scale_b);
+    text.resize(text.size() - 2);
+  }
+  text.back() = '\n';
+}
+
 }  // namespace
 
 std::optional<std::string_view> VecReader::next_row_text() {
@@ -92,6 +123,7 @@ std::optional<SetHeader> VecReader::next_set() {
   SetHeader header = parse_header(*waiting_header_, lines_.place());
   waiting_header_.reset();
   in_set_ = true;
+  allows_intervals_ = header.version >= 2;
   rows_in_set_ = 0;
   return header;
 }
@@ -101,32 +133,36 @@ bool VecReader::next_row(const RowFormats& formats, Row& row) {
   if (!text) return false;
   row.line = lines_.place().line;
   row.dot.position = rows_in_set_ - 1;
-  at_place(lines_.place(), [&] { parse_row(*text, formats, row); });
+  at_place(lines_.place(), [&] {
+    parse_row(*text, formats, row);
+    if (row.d.match == Expected::Match::kInterval && !allows_intervals_)
+      throw Error("d is an interval, which needs version=2 in the header");
+  });
   return true;
 }
 
 void append_row(std::string& text, const RowFormats& formats, const Dot& dot,
                 std::optional<Code> d) {
-  append_codes(text, formats.a, dot.a);
-  append_codes(text, formats.b, dot.b);
-  append_hex(text, dot.c, formats.c.bits());
-  text += " | ";
+  append_operands(text, formats, dot);
   if (d) {
     append_hex(text, *d, formats.d.bits());
     text += ' ';
   }
-  if (formats.scale) {
-    text += "| ";
-    append_codes(text, formats.scale->format, dot.scale_a);
-    append_codes(text, formats.scale->format, dot.scale_b);
-    text.resize(text.size() - 2);
-  }
-  text.back() = '\n';
+  end_row(text, formats, dot);
 }
 
 std::string row_line(const RowFormats& formats, const Dot& dot, std::optional<Code> d) {
   std::string text;
   append_row(text, formats, dot, d);
+  text.pop_back();
+  return text;
+}
+
+std::string row_text(const RowFormats& formats, const Row& row) {
+  std::string text;
+  append_operands(text, formats, row.dot);
+  text += row.d.text(formats.d) + " ";
+  end_row(text, formats, row.dot);
   text.pop_back();
   return text;
 }

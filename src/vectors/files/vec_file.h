@@ -22,6 +22,7 @@ class VecReader : public VectorSource {
   LineReader lines_;
   std::optional<std::string> waiting_header_;
   bool in_set_ = false;
+  bool allows_intervals_ = false;
   std::uint64_t rows_in_set_ = 0;
 };
 
@@ -30,5 +31,7 @@ void append_row(std::string& text, const RowFormats& formats, const Dot& dot,
                 std::optional<Code> d = std::nullopt);
 // The same line, without its end.
 std::string row_line(const RowFormats& formats, const Dot& dot, std::optional<Code> d = {});
+// The same for a d of any kind.
+std::string row_text(const RowFormats& formats, const Row& row);
 
 }  // namespace mmalab

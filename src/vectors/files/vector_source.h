@@ -10,12 +10,15 @@ namespace mmalab {
 
 // A row's d.
 struct Expected {
-  enum class Match { kAbsent, kCode, kAnyNan, kAnyZero };
+  enum class Match { kAbsent, kCode, kAnyNan, kAnyZero, kInterval };
 
   Match match = Match::kAbsent;
-  Code code = 0;
+  Code code = 0;  // an interval's least value,
+  Code high = 0;  // and its largest; both are finite
 
   bool is_met_by(const Format& format, Code d) const;
+  // `code`, or the end of an interval that is nearer to d.
+  Code nearest_to(const Format& format, Code d) const;
   // As a vector file has it.
   std::string text(const Format& format) const;
 };
