@@ -90,3 +90,26 @@ def test_kappa_of_known_cases(compute, knobs, subset, kappa, evaluated):
 def test_a_stochastic_unit_gets_only_a_lower_bound(compute):
     (row,) = compute(SUBSET.replace("set.fraction_bits = 6", 'set.rounding = "sra"'))["kappa"]
     assert row["method"] == "lower bound"
+
+
+@pytest.mark.parametrize(
+    ("subset", "closeness"),
+    [
+        ("a = { min = 1, max = 1.01 }\nb = [0.0146484375, 0.03125, 3]", 8),
+        ("a = [0, 1.75, 13]\nb = [-3, -0.0146484375]\nc = [-20, 0]\nrounding = 'ru'", 8),
+        ("a = [0, 1.75, 13]\nb = [3, 0.109375]\nc = [0.5, 20]\nout = 'e4m3'", 8),
+        ("a = { min = 0, max = 1e-6 }\nb = [0.5, 1.75]", None),
+        (f"a = {A}\nb = {B}\nc = {C}", None),
+    ],
+)
+def test_the_error_bound_limits_kappa_from_above(compute, subset, closeness):
+    (row,) = compute(f"{UNIT}\n[kappa.small]\nk = 2\n{subset}")["kappa"]
+    assert row["method"] == "exhaustive"
+    assert row["kappa"] <= row["at_most"]
+    assert closeness is None or row["at_most"] <= closeness * max(row["kappa"], 1)
+
+
+@pytest.mark.parametrize("values", ["[1, inf]", "[1, 300]"])
+def test_kappa_has_no_upper_limit_where_a_sum_may_overflow(compute, values):
+    (row,) = compute(f"{UNIT}\n[kappa.large]\nk = 1\na = {values}\nb = {values}")["kappa"]
+    assert row["at_most"] is None

@@ -13,7 +13,7 @@ from .designs import Design
 from .fields import Scalar, as_choice, as_integer, as_number
 from .grid import ROUNDINGS, Grid, reals
 from .intervals import Estimate
-from .metrics import PRODUCT_METRICS, REFINEMENT_METRICS, accuracy
+from .metrics import BOUND_METRICS, PRODUCT_METRICS, REFINEMENT_METRICS, accuracy
 from .sampling import Reals
 from .systems import systems_of
 from .trials import Encoding, Sample, Trial, trials_of
@@ -75,7 +75,7 @@ def _as_the_kernel_has_them(design: Design, job: Job) -> tuple[float, float]:
 
 
 def _product(design: Design, job: Job) -> Measured:
-    def run(trial: Trial, unit: mmalab.Unit) -> Reals:
+    def run(trial: Trial, unit: mmalab.Unit, schedule: str = job.schedule_text) -> Reals:
         d = mmalab.gemm(
             *trial.operands(),
             arch=unit,
@@ -83,25 +83,39 @@ def _product(design: Design, job: Job) -> Measured:
             scale_b=trial.b.scales,
             factor_a=trial.a.factor,
             factor_b=trial.b.factor,
-            schedule=job.schedule_text,
+            schedule=schedule,
             threads=design.threads,
         )
         return reals(d)
 
+    def count_clamped(trial: Trial, unit: mmalab.Unit, d: Reals) -> int:
+        at_an_end = np.isin(d, (grid.least, grid.largest))
+        kept = [pair for pair in job.schedule if not pair[0].startswith("out")]
+        if len(kept) == len(job.schedule) or grid.format.is_integer or not at_an_end.any():
+            return 0
+        uncast = run(trial, unit, ",".join(map("=".join, [*kept, ("out", "fp64")])))
+        return int(np.count_nonzero(at_an_end & ((uncast < grid.least) | (uncast > grid.largest))))
+
     formats = design.unit.a, design.unit.b, design.c.format
     alpha, beta = _as_the_kernel_has_them(design, job)
     trials = trials_of(job.sample, Encoding(*formats, design.scale, alpha, beta))
-    results, flushes = [], []
+    grid = job.result_grid(design, design.acc)
+    results, flushes, clamped = [], [], []
     for number, trial in enumerate(trials):
         own = design.for_trial(number)
         d = run(trial, own.unit)
         unflushed = run(trial, own.without_flushing) if own.without_flushing else d
         results.append(d)
+        clamped.append(count_clamped(trial, own.unit, d))
         flushes.append(
             int(np.count_nonzero((d != unflushed) & ~(np.isnan(d) & np.isnan(unflushed))))
         )
-    measured = accuracy(trials, results, job.result_grid(design, design.acc))
-    return {**measured, "flushes": intervals.share(flushes, [d.size for d in results])}
+    sizes = [d.size for d in results]
+    return {
+        **accuracy(trials, results, grid),
+        "flushes": intervals.share(flushes, sizes),
+        "clamped": intervals.share(clamped, sizes),
+    }
 
 
 def _wide_trials(design: Design, job: Job) -> tuple[list[Trial], Grid]:
@@ -182,7 +196,7 @@ def _one_of(*choices: str) -> Option:
 APPLICATIONS = {
     "product": Application(
         _product,
-        metrics=(*PRODUCT_METRICS, "flushes"),
+        metrics=(*PRODUCT_METRICS, *BOUND_METRICS, "flushes", "clamped"),
         plotted=("relative", "magnitude_bias", "correctly_rounded"),
     ),
     "multiword": Application(

@@ -19,6 +19,7 @@ TOP_LEVEL_SETTINGS = (
     "skip_missing_units",
     "properties",
     "property_cases",
+    "bounds",
     "cost",
 )
 # These say how much is sampled, and not what is measured.
@@ -37,6 +38,7 @@ _RANGE_KEYS = {"from", "step", "times"}  # without "to", which blocks have too
 
 _READERS: dict[str, Callable[[object], Scalar]] = {
     "label": as_text,
+    "mark": as_text,
     "application": partial(as_choice, choices=APPLICATIONS),
     **dict.fromkeys(UNIT, as_text),
     "schedule": as_text,
@@ -127,5 +129,5 @@ def read_axes(table: Table) -> dict[str, list[Scalar]]:
 
 def in_order(names: list[str]) -> list[str]:
     """From the unit to the sample, as the columns of a table."""
-    order = ["label", "application", *UNIT, "set", "schedule", *OPTIONS, *DEFAULTS]
+    order = ["label", "mark", "application", *UNIT, "set", "schedule", *OPTIONS, *DEFAULTS]
     return sorted(dict.fromkeys(names), key=lambda name: order.index(name.split(".")[0]))

@@ -11,14 +11,14 @@ from .axes import SAMPLING, Axes, in_order
 from .fields import Scalar, at_place, scalar_text, unknown
 from .metrics import METRICS
 from .plan import Plan
-from .points import AccuracyPoint
+from .points import AccuracyPoint, DesignRecord
 from .study_file import Plot
 
 _MOST_PANELS = 12
 # Their values explain themselves, and need no "name =" before them.
 _SELF_EXPLAINING = (
     *("label", "application", "arch", "instr", "inputs", "set.inputs", "workload", "schedule"),
-    "scaling",
+    *("mark", "scaling"),
 )
 
 
@@ -30,6 +30,13 @@ class Chart:
 
 def short_name(axis: str) -> str:
     return {"k": "K", "set.n_fma": "N"}.get(axis, axis.split(".", 1)[-1].replace("_", " "))
+
+
+def task_text(task: Axes) -> str:
+    formats = " × ".join(dict.fromkeys(map(str, [task["a"], task["b"]])))  # noqa: RUF001
+    usual = {"scale": "none", "application": "product", "exponent": 0}
+    rest = [n for n, value in task.items() if n not in ("a", "b", "acc") and usual.get(n) != value]
+    return f"{formats} into {task['acc']}: {label_of(task, rest)}"
 
 
 def label_of(axes: Axes, names: Iterable[str]) -> str:
@@ -60,6 +67,12 @@ def telling_axes(points: Sequence[Axes], known: Sequence[str] = ()) -> list[str]
         if _distinct(points, [*known, *chosen, name]) > _distinct(points, [*known, *chosen]):
             chosen.append(name)
     return chosen
+
+
+def _with_scale(axes: Axes, design: DesignRecord) -> Axes:
+    """A block scale may come from an instruction, a design file or a knob; here it is an axis."""
+    scale = design.knobs.get("scale", "none")
+    return axes if scale == "none" or "set.scale" in axes else {"scale": scale} | axes
 
 
 def _default_x(points: Sequence[Axes], taken: Sequence[str]) -> str:
@@ -96,13 +109,15 @@ def _chart(plot: Plot, candidates: dict[int, Axes]) -> Chart:
     if (count := _distinct(shown, panels)) > _MOST_PANELS:
         raise mmalab.Error(f"it has {count} panels, and the limit is {_MOST_PANELS}; add where")
     series = (*plot.series, *telling_axes(shown, [x, *panels, *plot.series]))
+    scales = [name for name in ("scale", "set.scale") if any(name in axes for axes in shown)]
+    series += tuple(name for name in scales if name not in (x, *panels, *series))
     title = plot.title or METRICS[plot.y].title[:1].upper() + METRICS[plot.y].title[1:]
     return Chart(dataclasses.replace(plot, x=x, panels=panels, series=series, title=title), points)
 
 
 def charts_of(plan: Plan) -> list[Chart]:
     points = {
-        number: point.axes
+        number: _with_scale(point.axes, point.design)
         for number, point in enumerate(plan.points, 1)
         if isinstance(point, AccuracyPoint) and not point.is_landmark
     }

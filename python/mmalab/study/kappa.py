@@ -7,12 +7,14 @@ of the result's format; infinite if they disagree on an infinity, and NaN if the
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 import mmalab
 
+from .bounds import bound_of, kappa_limit
 from .designs import Design, Dots, number_text
 from .exact import exact_dots
 from .fields import Table, as_number, at_place
@@ -110,6 +112,14 @@ class _Domain:
         self._first, self._last = first, last
         self.size = self._negatives + last - first + 1
 
+    def extremes(self) -> Reals:
+        """Some values, among them the least, the largest, and the nearest to 0 on each side."""
+        if self._listed.size:
+            return self._listed
+        near = np.clip([-1, 1], self._first, self._last).tolist()
+        steps = [self._first, self._last, *near, *([-self._last] if self._negatives else [])]
+        return self._grid.values(np.array(steps, dtype=np.int64))
+
     def at(self, indices: Words) -> Reals:
         if self._listed.size:
             return self._listed[indices]
@@ -117,6 +127,10 @@ class _Domain:
         negative = indices < np.uint64(self._negatives)
         offsets = np.uint64(-self._last % 2**64), np.uint64((self._first - self._negatives) % 2**64)
         return self._grid.values((indices + np.where(negative, *offsets)).view(np.int64))
+
+
+def _ends(values: set[Fraction]) -> set[Fraction]:
+    return {min(values), max(values), min(values - {0}, key=abs, default=Fraction(0))}
 
 
 class Problem:
@@ -145,6 +159,33 @@ class Problem:
                 mmalab.convert(delivered, self.out.format, rounding, overflow=overflow)
             )
         return defined, delivered
+
+    def upper_limit(self) -> int | None:
+        """What the unit's error bound guarantees, if anything."""
+        design, subset = self.design, self.subset
+        values = [domain.extremes() for domain in (self.a, self.b, self.c)]
+        if not all(np.isfinite(each).all() for each in values):
+            return None
+        is_normal = all(
+            grid.format.is_integer or grid.is_normal(each).all()
+            for grid, each in zip((design.a, design.b, design.c), values, strict=True)
+        )
+        has_c = bool(values[-1].any())
+        try:
+            bound = bound_of(
+                design.unit, self.k, is_normal=is_normal, has_c=has_c, with_witness=False
+            )
+        except mmalab.Error:
+            return None
+        factors_a, factors_b, addends = ({*map(Fraction, each.tolist())} for each in values)
+        products = {x * y for x in _ends(factors_a) for y in _ends(factors_b)}
+        largest = self.k * max(map(abs, products)) + max(map(abs, addends))
+        terms = (products | addends) - {0}
+        has_one_sign = len({term > 0 for term in terms}) == 1
+        # The exact result is rounded into the result's format, and so is d if that is another.
+        rounding = Fraction(1 + bool(subset.out), 2 if subset.rounding == "rne" else 1)
+        least = min(map(abs, terms)) if has_one_sign else None
+        return kappa_limit(bound, self.out, largest, least, rounding)
 
     def distances(self, rows: Words) -> Words:
         defined, delivered = self.defined_and_delivered(self.dots(rows))
@@ -225,6 +266,7 @@ def measure_kappa(design: Design, subset: Subset, seed: int) -> dict[str, Any]:
     return {
         "kappa": {_NAN: "NaN", _INFINITE: "Inf"}.get(kappa, kappa),
         "method": "exhaustive" if covers_all and not design.is_stochastic else "lower bound",
+        "at_most": problem.upper_limit(),
         "k": problem.k,
         "result_format": problem.out.format.name,
         "log2_inputs": round(math.log2(problem.inputs), 2),

@@ -25,10 +25,10 @@ _OF_PRODUCTS = {
     "ulps_p50": Metric("median error (ulps)", "Its median."),
     "ulps_p90": Metric("90th percentile (ulps)", "Its 90th percentile."),
     "ulps_p99": Metric("99th percentile (ulps)", "Its 99th percentile."),
-    "ulps_worst": Metric("worst error (ulps)", "Its largest value in the sample."),
+    "ulps_worst": Metric("largest observed error (ulps)", "Its largest value in the sample."),
     "relative": Metric("relative error", "The sum of |d - x| over the sum of |x|."),
     "relative_worst": Metric(
-        "worst relative error", "The largest |d - x| / |x|, where x is not 0."
+        "largest observed relative error", "The sample's largest |d - x| / |x|, where x is not 0."
     ),
     "normwise": Metric(
         "normwise error",
@@ -37,7 +37,9 @@ _OF_PRODUCTS = {
     "componentwise_mean": Metric(
         "mean componentwise error", "The mean of |d - x| / (sum of |a b| + |c|)."
     ),
-    "componentwise_worst": Metric("worst componentwise error", "Its largest value in the sample."),
+    "componentwise_worst": Metric(
+        "largest observed componentwise error", "Its largest value in the sample."
+    ),
     "bias_ulps": Metric(
         "signed bias (ulps)",
         "The mean of d - x in ulps. Negative is toward minus infinity.",
@@ -80,8 +82,29 @@ _OF_REFINEMENT = {
         "final backward error", "The mean over the systems of the least reached."
     ),
 }
+_OF_BOUNDS = {
+    f"{name}{suffix}": Metric(f"{title}{which}", meaning, scale)
+    for name, which in (("bound", ""), ("normal_bound", ", normal operands"))
+    for suffix, title, meaning, scale in (
+        (
+            "",
+            "guaranteed relative bound",
+            "|d - x| <= this (sum of |a b| + |c|) + absolute.",
+            "log",
+        ),
+        ("_attained", "its witness", "What one vector attains; no valid bound is lower.", "log"),
+        ("_absolute", "its absolute part", "From underflow, floors and flushing.", "log"),
+        ("_safe_exponent", "safe exponent", "No sum of sizes up to 2^this overflows.", "linear"),
+    )
+}
 METRICS = {
     **_OF_PRODUCTS,
+    **_OF_BOUNDS,
+    "clamped": Metric(
+        "clamped by the final cast",
+        "The share of d that are finite although the sum was beyond the result's format.",
+        "share",
+    ),
     "flushes": Metric(
         "flushes", "The share of d that change when the unit's flush knobs are turned off.", "share"
     ),
@@ -93,6 +116,7 @@ METRICS = {
     **_OF_REFINEMENT,
 }
 PRODUCT_METRICS = tuple(_OF_PRODUCTS)
+BOUND_METRICS = tuple(_OF_BOUNDS)
 REFINEMENT_METRICS = tuple(_OF_REFINEMENT)
 
 

@@ -236,7 +236,9 @@ class _Planner:
                 Design(unit), dataclasses.replace(job, sample=tiny, is_rehearsal=True)
             )
         is_gpu = not _is_path(selection.arch) and _is_datapath_of_gpu(selection, unit)
-        return AccuracyPoint(design, axes, job, unit.arch if is_gpu else "", is_landmark)
+        gpu = unit.arch if is_gpu else ""
+        is_bounded = self.file.bounds and axes["application"] == "product"
+        return AccuracyPoint(design, axes, job, gpu, is_landmark, is_bounded)
 
     def swept(self, sweep: Sweep) -> Iterator[AccuracyPoint]:
         for values in itertools.product(*sweep.axes.values()):
@@ -262,7 +264,7 @@ class _Planner:
                 kept = {
                     name: value
                     for name, value in point.axes.items()
-                    if name.split(".")[0] not in (*UNIT, "set", "label")
+                    if name.split(".")[0] not in (*UNIT, "set", "label", "mark")
                 }
                 with at_place(f"{self.file.path}: [cost]: {gpu}"):
                     yield self.point(self.with_defaults(kept | choice), is_landmark=True)
@@ -331,6 +333,8 @@ def make_plan(file: StudyFile, catalog: Catalog | None = None) -> Plan:
     accuracy = list({json.dumps(point.axes, sort_keys=True): point for point in swept}.values())
     if not accuracy:
         raise mmalab.Error(f"{file.path}: no design has a unit for the formats asked for")
+    if file.requirement and not any(point.is_bounded for point in accuracy):
+        raise mmalab.Error(f"{file.path}: [require]: no point has the application 'product'")
     points: list[Point] = list(accuracy)
     studied = list(planner.designs.items())
     if file.cost:
@@ -353,8 +357,11 @@ def make_plan(file: StudyFile, catalog: Catalog | None = None) -> Plan:
             with at_place(f"{file.path}: [kappa.{name}] on {design.name}"):
                 Problem(Design(unit), subset)
             points.append(KappaPoint(design, name, subset, file.seed))
-    if file.cost:
-        points += map(CostPoint, planner.designs.values())
+    for design in list(planner.designs.values())[len(studied) :]:  # those added for cost
+        required = file.requirement.properties if file.requirement else ()
+        points += [PropertyPoint(design, n, file.property_cases, file.seed) for n in required]
+    if cost := file.cost:
+        points += [CostPoint(each, cost.liberty, cost.library) for each in planner.designs.values()]
     _refuse_too_many(file, len(points))
     designs = list(planner.designs.values())
     return Plan(file, points, designs, list(planner.skipped), catalog, planner.changed_since)

@@ -20,10 +20,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
-from .charts import Chart, is_number, label_of, short_name, telling_axes
+from .charts import Chart, is_number, label_of, short_name, task_text, telling_axes
 from .fields import Scalar, scalar_text
-from .intervals import Estimate
+from .intervals import Estimate, without_interval
 from .metrics import METRICS
+from .requirements import OBJECTIVES
 from .results import Row
 from .store import Results
 
@@ -240,7 +241,10 @@ def draw_chart(name: str, chart: Chart, results: Results) -> Drawing:
             panels.setdefault(label_of(axes, plot.panels or ()), {}).setdefault(label, []).append(
                 number
             )
-    estimates: dict[int, Estimate] = {number: results[number][plot.y] for number in chart.points}
+    # A point from an earlier release may lack a metric.
+    estimates: dict[int, Estimate] = {
+        number: results[number].get(plot.y, without_interval(None)) for number in chart.points
+    }
     values = _scale_setters(estimates.values())
     kind = {"auto": metric.scale, "log": "forced", "linear": "linear"}[plot.y_scale]
     signed = metric.scale == "signed"
@@ -308,13 +312,6 @@ def draw_chart(name: str, chart: Chart, results: Results) -> Drawing:
         return _saved(figure, name, plot.title, note)
 
 
-def task_text(task: Row) -> str:
-    formats = " × ".join(dict.fromkeys([task["a"], task["b"]]))  # noqa: RUF001
-    usual = {"scale": "none", "application": "product", "exponent": 0}
-    rest = [n for n, value in task.items() if n not in ("a", "b", "acc") and usual.get(n) != value]
-    return f"{formats} into {task['acc']}: {label_of(task, rest)}"
-
-
 def _draw_front_panel(
     panel: Panel, rows: list[Row], cost: str, flag: str, colours: dict[int, str]
 ) -> None:
@@ -324,7 +321,7 @@ def _draw_front_panel(
     )
     for row in rows:
         place = row[cost], row["error"]
-        if row["gpu"]:
+        if row["mark"]:
             panel.plot(*place, marker="*", markersize=11, color="#222222", markeredgewidth=0)
         else:
             colour = colours[row["point"]]
@@ -341,8 +338,8 @@ def _draw_front_panel(
 def _name_gpus(panel: Panel, rows: list[Row], cost: str) -> None:
     """Each name takes the first height beside its star where no other name or star is."""
     gpus: dict[tuple[float, float], dict[str, None]] = {}
-    for row in (row for row in rows if row["gpu"]):
-        gpus.setdefault((row[cost], row["error"]), {})[row["gpu"]] = None
+    for row in (row for row in rows if row["mark"]):
+        gpus.setdefault((row[cost], row["error"]), {})[row["mark"]] = None
     taken = [Bbox([xy - 4, xy + 4]) for xy in map(panel.transData.transform, gpus)]
     for place, names in sorted(gpus.items()):
         label = panel.annotate(
@@ -357,17 +354,17 @@ def _name_gpus(panel: Panel, rows: list[Row], cost: str) -> None:
 
 def draw_front(name: str, front: Row) -> Drawing:
     rows = [row for row in front["points"] if row["error"] is not None]
-    own = [row for row in rows if not row["gpu"]]
+    own = [row for row in rows if not row["mark"]]
     names = telling_axes([row["axes"] for row in own])
     # The axis with the fewest values gives the colours, and the others a label on the front.
     names.sort(key=lambda axis: len({row["axes"].get(axis) for row in own}))
     groups = list(dict.fromkeys(label_of(row["axes"], names[:1]) for row in own))
     palette = dict(zip(groups, itertools.cycle(_COLOURS)))
     colours = {row["point"]: palette[label_of(row["axes"], names[:1])] for row in own}
-    costs = (
-        ("transistors_per_product", "on_transistor_front", "transistors for each product"),
-        ("depth", "on_depth_front", "logic depth of one block (gates)"),
-    )
+    flags = {"transistors": "on_transistor_front", "depth": "on_depth_front"}
+    if "area" in front["points"][0]:
+        flags = {"area": "on_area_front", "delay": "on_delay_front"}
+    costs = [(OBJECTIVES[name].key, flag, OBJECTIVES[name].title) for name, flag in flags.items()]
     with _house_style():
         figure = Figure((_WIDTH, 4), layout="constrained")
         panels = figure.subplots(1, 2, sharey=True)
@@ -395,7 +392,7 @@ def draw_front(name: str, front: Row) -> Drawing:
             label or "swept design": {"color": colour, "marker": "o", "linestyle": ""}
             for label, colour in itertools.islice(palette.items(), len(_COLOURS))
         }
-        styles["GPU's datapath"] = {
+        styles["real datapath"] = {
             "color": "#222222",
             "marker": "*",
             "markersize": 9,

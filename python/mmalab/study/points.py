@@ -14,6 +14,7 @@ from mmalab.__main__ import PROGRAM
 
 from .applications import APPLICATIONS, Job
 from .axes import Axes
+from .bounds import bound_metrics
 from .designs import Design, Selection
 from .kappa import Subset, measure_kappa
 from .properties import check_property
@@ -78,15 +79,28 @@ class AccuracyPoint(Point):
     job: Job
     gpu: str = ""  # the real GPU whose datapath this is
     is_landmark: bool = False  # added for the Pareto front alone
+    is_bounded: bool = False
+
+    @property
+    def mark(self) -> str:
+        """The name of a real datapath, which may have been given other formats."""
+        return str(self.axes.get("mark", self.gpu))
+
+    def result_format(self) -> mmalab.Format:
+        design = Design(self.design.selection.unit())
+        return self.job.result_grid(design, design.acc).format
 
     def identity(self) -> object:
         sample = self.job.sample
-        return "accuracy", self.axes, sample.seed, sample.workload.description()
+        sampled = "accuracy", self.axes, sample.seed, sample.workload.description()
+        return (*sampled, "bounds") if self.is_bounded else sampled
 
     def compute(self, design: Design, resources: Resources) -> dict[str, Any]:
         metrics = APPLICATIONS[str(self.axes["application"])].measure(design, self.job)
         if self.job.sample.trials == 1:
             metrics = {name: {**each, "low": None, "high": None} for name, each in metrics.items()}
+        if self.is_bounded:
+            return metrics | bound_metrics(design.unit, self.job.sample.k, self.job.schedule_text)
         return dict(metrics)
 
 
@@ -126,17 +140,29 @@ def _output_of(*command: str) -> str:
 
 @dataclass(frozen=True)
 class CostPoint(Point):
+    liberty: str = ""
+    library: str = ""  # what identifies it on any machine
+
     def identity(self) -> object:
-        return "cost"
+        return ("cost", self.library) if self.library else "cost"
 
     def compute(self, design: Design, resources: Resources) -> dict[str, Any]:
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "design.toml")
             file.write_text(self.design.toml, encoding="utf-8")
             command = resources.find_program(), "cost", "--arch", str(file), "--json"
-            report = json.loads(_output_of(*command))
+            report = json.loads(
+                _output_of(*command, *(["--liberty", self.liberty] if self.liberty else []))
+            )
+        mapped = {}
+        if self.liberty:
+            if report["delay_ns"] is None:
+                raise mmalab.Error("cost: a delay needs OpenSTA: apt-get install opensta")
+            mapped = {name: report[name] for name in ("library", "area", "delay_ns")}
+            mapped["area_per_product"] = report["area"] / design.lanes
         return {
             **{name: report[name] for name in ("cells", "transistors", "depth")},
             "transistors_per_product": report["transistors"] / design.lanes,
+            **mapped,
             "synthesiser": _output_of("yosys", "-V").strip(),
         }

@@ -1,17 +1,20 @@
 """The report: one HTML file with no script and nothing to fetch."""
 
 import base64
+import decimal
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 from .axes import SAMPLING
-from .charts import label_of, short_name, telling_axes, varying_axes
+from .charts import label_of, short_name, task_text, telling_axes, varying_axes
 from .fields import scalar_text
 from .intervals import Estimate
 from .markup import Column, Markup, folded, joined, table, tag
-from .metrics import METRICS
+from .metrics import BOUND_METRICS, METRICS
 from .plots import Drawing
 from .properties import FAILS, NOT_FOUND, PROPERTIES
+from .requirements import OBJECTIVES
 from .results import GROWING, Document, Row, change_notes, versions_note
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -31,9 +34,11 @@ _METRIC_TABLES = {
         "ulps_worst",
         "correctly_rounded",
     ),
+    "Guaranteed bounds": BOUND_METRICS,
     "Bias": ("bias_ulps", "magnitude_bias_ulps", "magnitude_bias"),
     "Range and conditioning": (
         "overflows",
+        "clamped",
         "flushes",
         "zeroed",
         "clipped_inputs",
@@ -134,7 +139,9 @@ def _vector_text(vector: Row) -> str:
 
 
 def _design_name(document: Document, id: str) -> str:
-    return f"{id}: {document['designs'][id]['name']}"
+    design = document["designs"][id]
+    name, scale = design["name"], design["knobs"].get("scale", "none")
+    return f"{id}: {name}" if scale == "none" or scale in name else f"{id}: {name} {scale}"
 
 
 def _properties(document: Document) -> list[str]:
@@ -190,10 +197,15 @@ def _kappa(document: Document) -> list[str]:
     parts: list[str] = [
         _note(
             "The largest distance from the exact result rounded once, in steps of the result's "
-            "format, following IEEE P3109 Interim Report 4.0. The vectors are also in kappa.vec."
+            "format, following IEEE P3109 Interim Report 4.0. A figure with ≥ is the largest "
+            "observed, and the limit beside it follows from the guaranteed error bound. The "
+            "vectors are also in kappa.vec."
         )
     ]
-    numbers = (Column(title, "number") for title in ("K", "kappa", "inputs tried", "inputs in all"))
+    numbers = (
+        Column(title, "number")
+        for title in ("K", "kappa", "at most", "inputs tried", "inputs in all")
+    )
     columns = [Column("design", "text"), *numbers, Column("method"), Column("reached by", "text")]
     for name, rows in subsets.items():
         first = rows[0]
@@ -207,6 +219,7 @@ def _kappa(document: Document) -> list[str]:
                     "≥ " if row["method"] != "exhaustive" else "",
                     f"{row['kappa']:,}" if isinstance(row["kappa"], int) else row["kappa"],
                 ),
+                "" if row.get("at_most") is None else f"{row['at_most']:,}",
                 f"{row['evaluated']:,}",
                 f"{row['evaluated']:,}"
                 if row["method"] == "exhaustive"
@@ -228,33 +241,137 @@ def _kappa(document: Document) -> list[str]:
     return parts
 
 
+def _cost_figures(document: Document) -> dict[str, str]:
+    """The titles of those that the study has, by key."""
+    return {
+        each.key: each.title
+        for each in OBJECTIVES.values()
+        if document["cost"] and each.key in document["cost"][0]
+    }
+
+
+def _cost_text(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _cost_note(document: Document) -> Markup:
+    first = document["cost"][0]
+    library = f" Area and delay are for the library {first['library']}." if "area" in first else ""
+    return _note(
+        f"Costs are estimates by {first['synthesiser']} for mmalab's RTL, not for a vendor's "
+        f"silicon.{library}"
+    )
+
+
+def _directed(value: float | None, rounding: str) -> str:
+    """A guarantee is never shown as better than it is, nor a witness as worse."""
+    if value is None:
+        return "none"
+    return _number(float(decimal.Context(3, rounding).create_decimal(value)))
+
+
+def _requirement_text(requirement: Row) -> str:
+    parts = []
+    if (relative := requirement["relative"]) is not None:
+        fraction, exponent = math.frexp(relative)
+        limit = f"2^{exponent - 1}" if fraction == 0.5 else f"{relative:g}"
+        operands = "all finite" if requirement["operands"] == "all" else "normal"
+        parts.append(
+            f"a guarantee that |d - x| <= {limit} (sum of |a b| + |c|) + absolute, for {operands} "
+            "operands on which nothing overflows"
+        )
+    if requirement["properties"]:
+        parts.append(f"no counter-example found to {', '.join(requirement['properties'])}")
+    return f"Required: {', and '.join(parts)}."
+
+
+def _answer(document: Document) -> list[str]:
+    if not document["conclusion"]:
+        return []
+    requirement = document["conclusion"]["requirement"]
+    objective = OBJECTIVES.get(requirement["objective"])
+    figures = _cost_figures(document)
+    titles = "bound", "its witness", "absolute", "safe exponent", "largest observed"
+    columns = [
+        Column("design", "text"),
+        *(Column(title, "number") for title in (*figures.values(), *titles)),
+    ]
+    parts: list[str] = [tag("p", _requirement_text(requirement))]
+    for task in document["conclusion"]["tasks"]:
+        rows = task["designs"]
+        names = telling_axes([row["axes"] for row in rows if not row["mark"]])
+        cells = [
+            [
+                f"{row['design']}: "
+                + (
+                    f"★ {row['mark']}"
+                    if row["mark"]
+                    else label_of(row["axes"], names) or document["designs"][row["design"]]["name"]
+                ),
+                *(_cost_text(row[key]) for key in figures),
+                _directed(row["bound"], decimal.ROUND_CEILING),
+                _directed(row["attained"], decimal.ROUND_FLOOR),
+                _directed(row["absolute"], decimal.ROUND_CEILING),
+                _number(row["safe_exponent"]),
+                _number(row["largest_observed"]),
+            ]
+            for row in rows
+        ]
+        met = sum(row["meets"] for row in rows)
+        verdict = f"{met} of the {len(rows)} designs that were tried meet it."
+        if requirement["relative"] is not None:
+            verdict += f" The absolute part may be up to {_number(task['absolute_limit'])}."
+        parts += [tag("h3", task_text(task["task"]))]
+        if met and objective:
+            figure = _cost_text(rows[0][objective.key])
+            best = f"The best is {cells[0][0]}; {objective.title}: {figure}. "
+            parts.append(tag("p", tag("b", best), verdict))
+        else:
+            parts.append(tag("p", verdict))
+        if met:
+            parts.append(table(columns, cells[:met]))
+        if others := [[*each, row["why_not"]] for each, row in zip(cells, rows, strict=True)][met:]:
+            parts.append(folded("The others", table([*columns, Column("why not", "text")], others)))
+    parts.append(_note("★ marks a real datapath, which may have been given these formats."))
+    return [*parts, _cost_note(document)] if figures else parts
+
+
+def _clamping_notes(document: Document) -> list[str]:
+    counts = [
+        round(share * math.prod(row["axes"][name] for name in SAMPLING))
+        for row in document["accuracy"]
+        if (share := row["metrics"].get("clamped", {}).get("value"))
+    ]
+    points = f"{len(counts):,} point{'' if len(counts) == 1 else 's'}"
+    note = f"Results clamped by a final cast: {sum(counts):,}, in {points}. See Accuracy."
+    return [_note(note)] if counts else []
+
+
 def _cost(document: Document, drawings: Sequence[Drawing]) -> list[str]:
     if not drawings:
         return []
     parts: list[str] = [
+        _cost_note(document),
         _note(
-            f"Transistors and depth are estimates by {document['cost'][0]['synthesiser']} for "
-            "mmalab's RTL, not for a vendor's silicon. A GPU that lacks the formats is marked by "
-            "its datapath for formats as wide. A design with overflows is left off the front."
-        )
+            "A GPU that lacks the formats is marked by its datapath for formats as wide. A design "
+            "with overflows is left off the front."
+        ),
     ]
+    figures = {"transistors": "transistors"} | _cost_figures(document)
     for front, drawing in zip(document["pareto"], drawings, strict=True):
         rows = sorted(front["points"], key=lambda row: row["transistors_per_product"])
-        names = telling_axes([row["axes"] for row in rows if not row["gpu"]])
-        titles = METRICS[rows[0]["metric"]].title, "transistors", "for each product", "depth"
+        names = telling_axes([row["axes"] for row in rows if not row["mark"]])
+        titles = METRICS[rows[0]["metric"]].title, *figures.values()
         columns = [
             Column("design", "text"),
             *(Column(t, "number") for t in titles),
-            Column("on the front of all three"),
+            Column("on the front of error, transistors and depth"),
         ]
         cells = [
             [
-                f"{row['design']}: {row['gpu'] or label_of(row['axes'], names)}",
+                f"{row['design']}: {row['mark'] or label_of(row['axes'], names)}",
                 _number(row["error"]),
-                *(
-                    f"{row[name]:,.0f}"
-                    for name in ("transistors", "transistors_per_product", "depth")
-                ),
+                *(_cost_text(row[key]) for key in figures),
                 "yes" if row["on_front"] else "",
             ]
             for row in rows
@@ -313,6 +430,7 @@ def _method(document: Document) -> list[str]:
 
 def report_html(document: Document, charts: Sequence[Drawing], fronts: Sequence[Drawing]) -> str:
     candidates: dict[str, list[str]] = {
+        "Answer": _answer(document),
         "Plots": [_note("Bars are 95 % confidence intervals."), *map(_figure, charts)],
         "Accuracy against cost": _cost(document, fronts),
         "Properties": _properties(document),
@@ -351,6 +469,7 @@ def report_html(document: Document, charts: Sequence[Drawing], fronts: Sequence[
         _note("Every number here comes from a model, and none from hardware."),
         *([_note(f"Of mmalab, {note}.")] if (note := versions_note(document)) else []),
         *(_note(f"{note}.") for note in change_notes(document["changed_since"])),
+        *_clamping_notes(document),
         tag("nav", *(tag("a", title, href=f"#{anchor}") for title, anchor in anchors.items())),
         *(
             tag("section", tag("h2", title), *parts, "\n", id=anchors[title])

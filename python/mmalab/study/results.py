@@ -10,8 +10,10 @@ import mmalab
 
 from . import intervals
 from .axes import SAMPLING
+from .conclusion import conclusion
 from .plan import Plan, front_of
 from .points import AccuracyPoint, CostPoint, KappaPoint, PropertyPoint
+from .requirements import OBJECTIVES
 from .store import Results, Versions, release_order
 
 Row = dict[str, Any]
@@ -68,6 +70,7 @@ def _pareto(plan: Plan, results: Results, costs: dict[str, Row], metric: str) ->
                 "design": point.design.id,
                 "axes": point.axes,
                 "gpu": point.gpu,
+                "mark": point.mark,
                 "metric": metric,
                 "error": None if overflows else measured[metric]["value"],
                 **costs[point.design.id],
@@ -78,6 +81,8 @@ def _pareto(plan: Plan, results: Results, costs: dict[str, Row], metric: str) ->
         "on_transistor_front": ("transistors_per_product",),
         "on_depth_front": ("depth",),
     }
+    if plan.file.cost and plan.file.cost.liberty:
+        flags |= {f"on_{name}_front": (OBJECTIVES[name].key,) for name in ("area", "delay")}
     for rows in fronts.values():
         ranked = [row for row in rows if row["error"] is not None]
         for flag, names in flags.items():
@@ -176,6 +181,7 @@ def document(plan: Plan, results: Results, versions: Versions | None = None) -> 
         },
         "workloads": {name: file.workloads[name].description() for name in used},
         "skipped": plan.skipped,
+        "conclusion": conclusion(plan, results, properties, costs),
         "accuracy": accuracy,
         "growth": _growth(accuracy),
         "properties": properties,

@@ -11,12 +11,13 @@ import mmalab
 from .axes import TOP_LEVEL_SETTINGS, flattened, read_axes
 from .fields import Scalar, Table, as_text, at_place
 from .kappa import Subset, read_subset
-from .metrics import METRICS
+from .metrics import BOUND_METRICS, METRICS
 from .properties import PROPERTIES
+from .requirements import Requirement, read_requirement
 from .workloads import KINDS, Workload, read_workload
 
 _MOST_BYTES = 1 << 20
-_KEYS = (*TOP_LEVEL_SETTINGS, "all", "sweep", "workload", "kappa", "plot")
+_KEYS = (*TOP_LEVEL_SETTINGS, "all", "sweep", "workload", "kappa", "require", "plot")
 _SCALES = ("auto", "log", "linear")
 
 
@@ -30,6 +31,8 @@ class Sweep:
 class CostRequest:
     metric: str
     gpus: tuple[str, ...] | None  # None for all
+    liberty: str = ""  # a library's name, or an absolute path
+    library: str = ""  # the name, or the file's SHA-256
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class StudyFile:
     subsets: dict[str, Subset]
     cost: CostRequest | None
     plots: list[Plot]
+    requirement: Requirement | None = None
+    bounds: bool = False
 
     @property
     def sha256(self) -> str:
@@ -82,16 +87,30 @@ def _read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _read_cost(top: Table) -> CostRequest | None:
+def _read_liberty(table: Table, folder: Path) -> tuple[str, str]:
+    name = table.text("liberty", "")
+    if name in ("", "osu018"):
+        return name, name
+    try:
+        return str(folder / name), hashlib.sha256((folder / name).read_bytes()).hexdigest()
+    except OSError as error:
+        table.fail(f"liberty: {name!r} is not osu018, and cannot be read: {error.strerror}")
+
+
+def _read_cost(top: Table, folder: Path) -> CostRequest | None:
     value = top.content.get("cost", False)
     if value is False:
         return None
-    table = Table({} if value is True else value, f"{top.place}: [cost]", ["metric", "gpus"])
+    table = Table(
+        {} if value is True else value, f"{top.place}: [cost]", ["metric", "gpus", "liberty"]
+    )
     errors = [
         name for name, metric in METRICS.items() if metric.scale == "log" and name != "condition"
     ]
     gpus = table.choices("gpus", mmalab.gpus()) if "gpus" in table else None
-    return CostRequest(table.choice("metric", errors, "relative"), gpus)
+    return CostRequest(
+        table.choice("metric", errors, "relative"), gpus, *_read_liberty(table, folder)
+    )
 
 
 def _read_plot(table: Table) -> Plot:
@@ -133,6 +152,15 @@ def read_study_file(file: str | os.PathLike[str]) -> StudyFile:
     else:
         properties = top.choices("properties", PROPERTIES)
     plot_keys = ["y", "x", "series", "panels", "where", "title", "x_scale", "y_scale"]
+    plots = [_read_plot(table) for table in top.listed_tables("plot", plot_keys)]
+    cost = _read_cost(top, folder)
+    requirement = None
+    if "require" in top:
+        requirement = read_requirement(
+            top.table("require"), bool(cost), bool(cost and cost.liberty)
+        )
+        properties = tuple(dict.fromkeys(properties + requirement.properties))
+    shown = {plot.y for plot in plots} | {cost.metric if cost else ""}
     return StudyFile(
         path=path,
         text=text,
@@ -145,6 +173,8 @@ def read_study_file(file: str | os.PathLike[str]) -> StudyFile:
         properties=properties,
         property_cases=top.integer("property_cases", 1, 2**30, 8192),
         subsets={name: read_subset(table) for name, table in top.named_tables("kappa").items()},
-        cost=_read_cost(top),
-        plots=[_read_plot(table) for table in top.listed_tables("plot", plot_keys)],
+        cost=cost,
+        plots=plots,
+        requirement=requirement,
+        bounds=top.flag("bounds") or bool(requirement) or not shown.isdisjoint(BOUND_METRICS),
     )

@@ -56,6 +56,11 @@ def _knob(value: str) -> object:
 
 def csv_files(document: Document) -> dict[str, str]:
     tables: dict[str, list[Row]] = {
+        "conclusion": [
+            {"task": number, **row}
+            for number, task in enumerate((document["conclusion"] or {}).get("tasks", []), 1)
+            for row in task["designs"]
+        ],
         "accuracy": list(_one_for_each_metric(document["accuracy"])),
         "growth": list(_one_for_each_metric(document["growth"])),
         "properties": [

@@ -18,7 +18,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp")
 nanobind_add_module(mmalab_python NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(mmalab_python PRIVATE mmalab_matrix)
+target_link_libraries(mmalab_python PRIVATE mmalab_bounds)
 mmalab_embed(mmalab_python earlier_catalog_files "${mmalab_SOURCE_DIR}/packaging/compat/catalogs/*.json")
 target_compile_definitions(mmalab_python PRIVATE MMALAB_VERSION="${PROJECT_VERSION}")
 # nanobind's own sources are not ours to warn about or to lint.

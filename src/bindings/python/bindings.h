@@ -38,6 +38,7 @@ void bind_catalogs(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_products(nb::module_& module);
 void bind_checks(nb::module_& module);
+void bind_bounds(nb::module_& module);
 void bind_emulation(nb::module_& module);
 
 }  // namespace mmalab

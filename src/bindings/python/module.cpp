@@ -40,5 +40,6 @@ NB_MODULE(_core, module) {  // NOLINT: the macro's names are Python's
   mmalab::bind_arrays(module);
   mmalab::bind_products(module);
   mmalab::bind_checks(module);
+  mmalab::bind_bounds(module);
   mmalab::bind_emulation(module);
 }
