@@ -19,28 +19,32 @@ module mma_add #(
   output logic [4+ExpBits+SigBits-1:0] term_o
 );
 
+  // A negative term is inverted, and the one that completes its negation goes into the tree.
   logic [Terms-1:0]         nans, infinities, negatives;
-  logic [Terms*SumBits-1:0] addends;
+  logic [Terms*SumBits-1:0] addends, carries;
 
   for (genvar i = 0; i < Terms; i++) begin : g_term
-    logic [ExpBits:0]     unused_exponent;
+    logic                 has_exponent, inverts;
+    logic [ExpBits-1:0]   unused_exponent;
     logic [InSigBits-1:0] significand;
     logic                 unused_top;  // of a sum that is narrower than its terms
 
     assign unused_top = ^significand;
-    assign {nans[i], infinities[i], negatives[i], unused_exponent, significand} =
+    assign {nans[i], infinities[i], negatives[i], has_exponent, unused_exponent, significand} =
         terms_i[i*TermBits+:TermBits];
-    assign addends[i*SumBits+:SumBits] =
-        negatives[i] ? -(SumBits'(significand)) : SumBits'(significand);
+    // Without an exponent all terms are 0. A solver sees that only if they stay so.
+    assign inverts = negatives[i] && has_exponent;
+    assign addends[i*SumBits+:SumBits] = SumBits'(significand) ^ {SumBits{inverts}};
+    assign carries[i*SumBits+:SumBits] = SumBits'(inverts);
   end
 
   logic [SumBits-1:0] sum;
 
   mma_adder_tree #(
-    .Addends(Terms),
+    .Addends(2 * Terms),
     .Bits   (SumBits)
   ) u_tree (
-    .addends_i(addends),
+    .addends_i({carries, addends}),
     .sum_o    (sum)
   );
 

@@ -19,11 +19,14 @@ module mma_max_exponent #(
   // With the sign bit inverted, lanes compare as unsigned numbers, and an absent exponent loses.
   localparam logic [LaneBits-1:0] SignBit = LaneBits'(1) << (InExpBits - 1);
 
+  logic [Lanes-1:0] present;
+
   // Leaves come first, and each later node takes the next two that have no parent yet.
   for (genvar n = 0; n < 2 * Lanes - 1; n++) begin : g_node
     logic [LaneBits-1:0] key;
     if (n < Lanes) begin : g_leaf
       assign key = exponents_i[n*LaneBits+:LaneBits] ^ SignBit;
+      assign present[n] = key[InExpBits];
     end else begin : g_compare
       localparam int Left = 2 * (n - Lanes);
       assign key = g_node[Left].key > g_node[Left+1].key ? g_node[Left].key : g_node[Left+1].key;
@@ -36,6 +39,7 @@ module mma_max_exponent #(
 
   assign {has_exponent, largest} = g_node[2*Lanes-2].key ^ SignBit;
   assign exponent = HasFloor && 32'(largest) < Floor ? ExpBits'(Floor) : ExpBits'(largest);
-  assign max_exponent_o = {has_exponent, exponent & {ExpBits{has_exponent && !FixedPoint}}};
+  assign max_exponent_o = FixedPoint ? {|present, ExpBits'(0)}
+                                     : {has_exponent, exponent & {ExpBits{has_exponent}}};
 
 endmodule

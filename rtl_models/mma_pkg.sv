@@ -11,6 +11,9 @@
 // A finite term's value is significand * 2^(exponent - FracBits), where FracBits belongs to the
 // wire. Products and sums are not normalised. A NaN is never negative. Ports are flat vectors,
 // because the widths are parameters and Yosys has no type parameters.
+//
+// Between the blocks named *_twos a term has one more bit: in place of the significand stands the
+// signed value, in two's complement.
 package mma_pkg;
 
   typedef enum logic [1:0] {

@@ -1,7 +1,7 @@
 // The exact sum of finite terms fits SumBits of two's complement, and its magnitude fits SigBits.
 module spec_no_overflow #(
   parameter int Terms = 17, ExpBits = 8, InSigBits = 27, SumBits = 33, SigBits = 32,
-  parameter bit CancelsNegative = 0, FromZero = 0,
+  parameter bit CancelsNegative = 0, FromZero = 0, BareZero = 0,
   localparam int TermBits = 4 + ExpBits + InSigBits
 ) (
   input  logic [Terms*TermBits-1:0] terms_i,

@@ -1,5 +1,7 @@
 #include "support/output_file.h"
 
+#include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,6 +12,7 @@
 
 #include "support/error.h"
 #include "support/input_guard.h"
+#include "support/unfinished.h"
 
 namespace mmalab {
 namespace {
@@ -29,7 +32,25 @@ std::string unused_name() {
   return concat(".mmalab-", ::getpid(), "-", count++, ".part");
 }
 
+// Reading a folder allocates, which a signal handler must not; glibc's spawn does not.
+void remove_folder(const char* name) {
+  std::array<const char*, 5> words{"/bin/rm", "-rf", "--", name, nullptr};
+  pid_t child = 0;
+  if (::posix_spawn(&child, words[0], nullptr, nullptr, const_cast<char**>(words.data()),
+                    environ) == 0) {
+    ::waitpid(child, nullptr, 0);
+  }
+}
+
 }  // namespace
+
+void note_unfinished(const char* name) {
+  replace_unfinished_name(nullptr, name);
+}
+
+void forget_unfinished(const char* name) {
+  replace_unfinished_name(name, nullptr);
+}
 
 OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string()), target_(path) {
   if (path == "-") {
@@ -52,7 +73,7 @@ OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string())
     file_ = std::fopen(unfinished_.c_str(), "wbxe");
   } while (file_ == nullptr && errno == EEXIST);
   if (file_ == nullptr) fail();
-  replace_unfinished_name(nullptr, unfinished_.c_str());
+  note_unfinished(unfinished_.c_str());
   // Before a byte is written, so that a private file is never open to others. Some file systems
   // have no modes.
   if (std::filesystem::exists(status)) {
@@ -65,7 +86,7 @@ OutputFile::~OutputFile() {
   if (file_ != nullptr && file_ != stdout) std::fclose(file_);
   if (unfinished_.empty()) return;
   ::unlink(unfinished_.c_str());
-  replace_unfinished_name(unfinished_.c_str(), nullptr);
+  forget_unfinished(unfinished_.c_str());
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -105,7 +126,8 @@ void require_writable_folder(const std::filesystem::path& folder) {
 
 void remove_unfinished_files() {
   for (const auto& slot : unfinished_names) {
-    if (const char* name = slot.load()) ::unlink(name);
+    const char* name = slot.load();
+    if (name != nullptr && ::unlink(name) != 0 && errno == EISDIR) remove_folder(name);
   }
 }
 

@@ -44,15 +44,16 @@ class RtlOnBench : public sc::SecondModel {
   std::vector<sc::WaveSignal> signals_beside(const std::string& block) const override {
     const auto node = std::ranges::find(nodes(), block, &Node::name);
     if (node == nodes().end()) return result_signals();
-    if (!model().shows_terms()) return {};
-    return node_signals(static_cast<int>(node - nodes().begin()));
+    const int index = static_cast<int>(node - nodes().begin());
+    if (!model().shows(index)) return {};
+    return node_signals(index);
   }
   int moments() const override { return model().moments(); }
   void show_moment(int moment) override { moment_ = moment; }
 
   std::optional<Divergence> divergence() const {
     const Code rtl_d = d();
-    for (int node = 0; model().shows_terms() && node < std::ssize(nodes()); ++node) {
+    for (int node = 0; node < std::ssize(nodes()); ++node) {
       if (auto found = divergence_in(node)) return found;
     }
     const Code sc_d = bench_.outputs().d();
@@ -66,7 +67,7 @@ class RtlOnBench : public sc::SecondModel {
   int d_bits() const { return module_.d_o.width(); }
 
   std::optional<Divergence> divergence_in(int node) const {
-    for (int lane = 0; lane < nodes()[node].lanes; ++lane) {
+    for (int lane = 0; model().shows(node) && lane < nodes()[node].lanes; ++lane) {
       const Term<Wide> sc_term = to_term(bench_.unit().term({node, lane}).read());
       const Term<Wide> rtl_term = model().term_at({node, lane});
       if (sc_term != rtl_term) return term_divergence(nodes()[node], lane, sc_term, rtl_term);

@@ -1,5 +1,7 @@
 #include "rtl/emit/cells.h"
 
+#include <utility>
+
 namespace mmalab::rtl {
 namespace {
 
@@ -53,6 +55,14 @@ WireType with_offset(const AlignerLane& lane) {
           .max_exponent = lane.input.max_exponent + lane.offset};
 }
 
+Cell twos_form(Cell cell, std::string module, bool takes_twos, bool gives_twos) {
+  cell.plain_module = std::exchange(cell.module, std::move(module));
+  cell.plain_parameters = cell.parameters;
+  cell.inputs.front().is_twos = takes_twos;
+  cell.output.is_twos = gives_twos;
+  return cell;
+}
+
 }  // namespace
 
 int Cell::number(std::string_view parameter) const {
@@ -73,7 +83,8 @@ int term_bits(const WireType& type) {
 
 int CellPort::lane_bits() const {
   if (carries == Carries::kBits) return type.width();
-  return carries == Carries::kExponent ? 1 + exponent_bits(type) : term_bits(type);
+  return carries == Carries::kExponent ? 1 + exponent_bits(type)
+                                       : term_bits(type) + (is_twos ? 1 : 0);
 }
 
 CellPort bits_port(std::string name, int bits, int lanes) {
@@ -248,6 +259,32 @@ Cell encoder_cell(const Encoder& block, bool has_specials) {
            code("InfinityCode", infinity), code("NanCode", block.nan)},
           {{"term_i", Carries::kRoundedTerm, block.input}},
           bits_port("code_o", format.bits())};
+}
+
+Cell twos_decoder_cell(const Decoder& block) {
+  return twos_form(decoder_cell(block), "mma_decode_twos", false, true);
+}
+
+Cell twos_aligner_cell(const Aligner& block, const AlignerLane& lane, bool takes_twos) {
+  const WireType& input = lane.input;
+  Cell cell = twos_form(aligner_cell(block, lane), "mma_align_twos", takes_twos, true);
+  cell.parameters = {
+      number("InExpBits", exponent_bits(input)), number("InSigBits", input.width()),
+      number("InFracBits", input.frac_bits),     number("SigBits", cell.output.type.width()),
+      number("FracBits", block.frac_bits),       number("MinExponent", input.min_exponent),
+      number("MaxExponent", input.max_exponent), truth("InTwos", takes_twos)};
+  return cell;
+}
+
+Cell twos_adder_cell(const Adder& block, bool gives_twos, bool has_bare_zero) {
+  Cell cell = twos_form(with_used(adder_cell(block), {truth("BareZero", has_bare_zero)}),
+                        "mma_add_twos", true, gives_twos);
+  std::erase(cell.parameters, number("ExpBits", 1));
+  return with_used(cell, {truth("OutTwos", gives_twos)});
+}
+
+Cell twos_encoder_cell(const Encoder& block, bool has_specials) {
+  return twos_form(encoder_cell(block, has_specials), "mma_encode_twos", true, false);
 }
 
 }  // namespace mmalab::rtl

@@ -25,6 +25,7 @@ struct CellPort {
   Carries carries = Carries::kBits;
   WireType type;  // plain bits have only a width
   int lanes = 1;
+  bool is_twos = false;  // a term has its signed value, one bit wider, in place of the significand
 
   bool operator==(const CellPort&) const = default;
 
@@ -42,11 +43,16 @@ struct Cell {
   Bindings parameters;
   std::vector<CellPort> inputs;
   CellPort output;
+  // Of a block in two's complement: the ordinary one whose specification it meets.
+  std::string plain_module;
+  Bindings plain_parameters;
 
   bool operator==(const Cell&) const = default;
 
   // 0 if the parameter is left at its default.
   int number(std::string_view parameter) const;
+  // Whether it is that module, or its form in two's complement.
+  bool acts_as(std::string_view name) const { return module == name || plain_module == name; }
 };
 
 Cell decoder_cell(const Decoder& block);
@@ -61,5 +67,11 @@ Cell encoder_cell(const Encoder& block, bool has_specials = false);
 Cell offset_cell(const AlignerLane& lane);
 Cell nan_rule_cell(const Encoder& block, const NanRule& rule);
 Cell running_sum_cell(const RunningSum& block);
+
+// The forms in two's complement of four of these cells.
+Cell twos_decoder_cell(const Decoder& block);
+Cell twos_aligner_cell(const Aligner& block, const AlignerLane& lane, bool takes_twos);
+Cell twos_adder_cell(const Adder& block, bool gives_twos, bool has_bare_zero);
+Cell twos_encoder_cell(const Encoder& block, bool has_specials);
 
 }  // namespace mmalab::rtl

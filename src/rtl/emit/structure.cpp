@@ -43,13 +43,17 @@ bool has_special_values(const Node& node) {
 }
 
 // The encoder, and then its NaN rules from the last to the first, each of which may replace d.
-BlockInstances encoder_instances(const Netlist& netlist) {
+BlockInstances encoder_instances(const Layout& layout) {
+  const Netlist& netlist = layout.netlist;
   const Encoder& encoder = netlist.encoder;
   const std::string result = signal_name(netlist, netlist.result);
   const auto code_before = [](std::size_t rules) {
     return rules == 0 ? "d_o" : concat("encode_code", rules);
   };
-  const Cell cell = encoder_cell(encoder, std::ranges::any_of(netlist.nodes, has_special_values));
+  const bool has_specials = std::ranges::any_of(netlist.nodes, has_special_values);
+  const Cell cell = layout.forms[netlist.result.node].is_twos
+                        ? twos_encoder_cell(encoder, has_specials)
+                        : encoder_cell(encoder, has_specials);
   BlockInstances block{"encode",
                        {{"u_encode", cell, {result}, code_before(encoder.nan_rules.size())}},
                        {netlist.result.node}};
@@ -73,16 +77,19 @@ BlockInstances encoder_instances(const Netlist& netlist) {
   return block;
 }
 
-Instance lane_instance(const Netlist& netlist, Tap tap) {
+Instance lane_instance(const Layout& layout, Tap tap) {
+  const Netlist& netlist = layout.netlist;
+  const NodeForm& form = layout.forms[tap.node];
   const Node& node = netlist.nodes[tap.node];
   const int lane = tap.lane;
   const auto input = [&](int i) { return signal_name(netlist, node.inputs[i]); };
+  const auto is_twos = [&](int i) { return layout.forms[node.inputs[i].node].is_twos; };
   const std::string signal = signal_name(netlist, tap);
   const auto instance = [&](Cell cell, std::vector<std::string> inputs) {
     return Instance{"u_" + signal, std::move(cell), std::move(inputs), signal, 2};
   };
   if (const auto* decoder = std::get_if<Decoder>(&node.block)) {
-    return instance(decoder_cell(*decoder),
+    return instance(form.is_twos ? twos_decoder_cell(*decoder) : decoder_cell(*decoder),
                     {lane_of(port_name(decoder->port) + "_i", lane, decoder->format.bits())});
   }
   if (const auto* multiplier = std::get_if<Multiplier>(&node.block)) {
@@ -93,7 +100,10 @@ Instance lane_instance(const Netlist& netlist, Tap tap) {
     if (aligner->ones_complement) {
       inputs.push_back(aligner->sign_lane ? input(*aligner->sign_lane) + ".negative" : "1'b0");
     }
-    return instance(aligner_cell(*aligner, aligner->lanes[lane]), inputs);
+    const AlignerLane& own = aligner->lanes[lane];
+    return instance(form.is_twos ? twos_aligner_cell(*aligner, own, is_twos(lane))
+                                 : aligner_cell(*aligner, own),
+                    inputs);
   }
   if (const auto* sum = std::get_if<RunningSum>(&node.block)) {
     return instance(running_sum_cell(*sum),
@@ -102,7 +112,9 @@ Instance lane_instance(const Netlist& netlist, Tap tap) {
   if (const auto* adder = std::get_if<Adder>(&node.block)) {
     std::vector<std::string> terms(adder->terms);
     for (int i = 0; i < adder->terms; ++i) terms[i] = input(i);
-    return instance(adder_cell(*adder), {packed_lanes(terms)});
+    return instance(
+        is_twos(0) ? twos_adder_cell(*adder, form.is_twos, form.has_bare_zero) : adder_cell(*adder),
+        {packed_lanes(terms)});
   }
   const auto& rounder = std::get<Rounder>(node.block);
   return instance(
@@ -115,6 +127,11 @@ Instance lane_instance(const Netlist& netlist, Tap tap) {
 }  // namespace
 
 std::vector<BlockInstances> instantiate(const Netlist& netlist) {
+  return instantiate(lay_out(netlist));
+}
+
+std::vector<BlockInstances> instantiate(const Layout& layout) {
+  const Netlist& netlist = layout.netlist;
   std::vector<BlockInstances> blocks;
   for (const Node& node : netlist.nodes) {
     BlockInstances block{node.name};
@@ -122,12 +139,12 @@ std::vector<BlockInstances> instantiate(const Netlist& netlist) {
       block.instances = max_exponent_instances(netlist, node, *aligner);
     }
     for (int lane = 0; lane < node.lanes; ++lane) {
-      block.instances.push_back(lane_instance(netlist, {static_cast<int>(blocks.size()), lane}));
+      block.instances.push_back(lane_instance(layout, {static_cast<int>(blocks.size()), lane}));
     }
     for (const Tap tap : node.inputs) block.sources.push_back(tap.node);
     blocks.push_back(std::move(block));
   }
-  blocks.push_back(encoder_instances(netlist));
+  blocks.push_back(encoder_instances(layout));
   return blocks;
 }
 
@@ -197,7 +214,16 @@ Wide packed_term(const WireType& type, const Term<Wide>& term) {
   return shift_left(Wide(head), type.width()) + term.significand;
 }
 
-Term<Wide> unpacked_term(const WireType& type, const Wide& bits) {
+Term<Wide> unpacked_term(const WireType& type, const Wide& bits, bool is_twos) {
+  if (is_twos) {
+    WireType wider = type;
+    ++wider.int_bits;
+    Term<Wide> term = unpacked_term(wider, bits);
+    if (term.negative && term.significand != 0) {
+      term.significand = shift_left(Wide(1), wider.width()) - term.significand;
+    }
+    return term;
+  }
   const int width = exponent_bits(type);
   const std::uint64_t head = low_word(shift_right(bits, type.width()));
   const std::uint64_t flags = head >> width;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rtl/emit/cells.h"
+#include "rtl/emit/layout.h"
 
 namespace mmalab::rtl {
 
@@ -21,6 +22,8 @@ struct BlockInstances {
 };
 
 // One for each node, and then the encoder's.
+std::vector<BlockInstances> instantiate(const Layout& layout);
+// Those of its layout.
 std::vector<BlockInstances> instantiate(const Netlist& netlist);
 
 // Such as "align_lane3", or "add" for a block of one lane. A name that could be a keyword gains
@@ -40,7 +43,7 @@ void flatten_inputs(const Netlist& netlist, const BlockInputs& inputs, std::uint
 
 // A term as the bits of a port, and back.
 Wide packed_term(const WireType& type, const Term<Wide>& term);
-Term<Wide> unpacked_term(const WireType& type, const Wide& bits);
+Term<Wide> unpacked_term(const WireType& type, const Wide& bits, bool is_twos = false);
 
 // The most products that one evaluation of the module takes.
 int block_depth(const Unit& unit);

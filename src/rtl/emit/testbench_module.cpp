@@ -1,7 +1,7 @@
 #include "rtl/emit/testbench_module.h"
 
 #include "model/engine/ref.h"
-#include "rtl/emit/structure.h"
+#include "rtl/emit/pipeline.h"
 #include "rtl/emit/verilog_text.h"
 #include "vectors/stimulus/stimulus.h"
 
@@ -56,13 +56,36 @@ std::vector<std::string> vector_rows(const Unit& unit, const Netlist& netlist, i
   return rows;
 }
 
+// Up to where the outputs of vector i can be compared with `expected`.
+std::string loop_start(const std::string& inputs, int stages) {
+  if (stages == 0) {
+    return concat("    for (int i = 0; i < Count; i++) begin\n      {", inputs,
+                  ", expected} = Vectors[i];\n      #1;\n");
+  }
+  return concat(R"(    {clk_i, rst_ni, valid_i} = 3'b010;
+    #1 rst_ni = 1'b0;
+    #1 rst_ni = 1'b1;
+    for (int i = )",
+                1 - stages, R"(; i < Count; i++) begin
+      automatic int entering = i + )",
+                stages - 1, R"(;
+      valid_i = entering < Count;
+      if (valid_i) {)",
+                inputs, R"(, expected} = Vectors[entering];
+      #1 clk_i = 1'b1;
+      #1 clk_i = 1'b0;
+      if (valid_o !== (i >= 0)) $fatal(1, "FAIL: valid_o is wrong in cycle %0d", entering);
+      if (i < 0) continue;
+      expected = $bits(expected)'(Vectors[i]);
+)");
+}
+
 }  // namespace
 
-SourceFile testbench_source(const Unit& unit, const std::string& top, int count) {
+SourceFile testbench_source(const Unit& unit, const std::string& top, int count, int stages) {
   const Netlist netlist = expand(unit);
   std::vector<CellPort> ports = input_ports(netlist);
   std::vector<std::string> columns = names_in(ports);
-  columns.emplace_back("expected");
   int output_bits = 0;
   for (const CellPort& port : output_ports(netlist)) {
     ports.push_back(port);
@@ -70,11 +93,15 @@ SourceFile testbench_source(const Unit& unit, const std::string& top, int count)
   }
   const std::string outputs = netlist.carried ? "{d_o, running_o}" : "d_o";
 
-  std::string signals;
   int row_bits = 0;
+  for (const CellPort& port : ports) row_bits += port.bits();
+  if (stages > 0) {
+    ports = clocked_inputs(netlist);
+    for (const CellPort& port : clocked_outputs(netlist)) ports.push_back(port);
+  }
+  std::string signals;
   for (const CellPort& port : ports) {
     signals += concat("  ", logic_type(port.bits()), " ", port.name, ";\n");
-    row_bits += port.bits();
   }
   // A table and a loop: a call for each vector takes Verilator minutes to compile.
   return {
@@ -83,14 +110,8 @@ SourceFile testbench_source(const Unit& unit, const std::string& top, int count)
              "_tb;\n\n  localparam int Count = ", count, ";\n  localparam ", logic_type(row_bits),
              " Vectors[Count] = '{\n", join(vector_rows(unit, netlist, count), ",\n"), "\n  };\n\n",
              signals, "  ", logic_type(output_bits), " expected;\n  int failed = 0;\n\n",
-             instances_text(top, {}, {{"u_unit", same_names(ports)}}), R"(
-  initial begin
-    for (int i = 0; i < Count; i++) begin
-      {)",
-             join(columns), R"(} = Vectors[i];
-      #1;
-      if ()",
-             outputs, R"( !== expected) begin
+             instances_text(top, {}, {{"u_unit", same_names(ports)}}), "\n  initial begin\n",
+             loop_start(join(columns), stages), R"(      if ()", outputs, R"( !== expected) begin
         $display("vector %0d: expected %h, computed %h", i, expected, )",
              outputs, R"();
         failed++;

@@ -27,6 +27,8 @@ std::vector<Claim> claims_of(const Netlist& netlist);
 // all inputs if the claim is true. Its sources are the package, blocks and specifications it needs.
 inline constexpr const char* kClaimModule = "claim";
 CellPort holds_port(const Claim& claim);
+// Its other output, which is 0 for inputs that meet the claim's premises and are not zeros.
+CellPort idle_port();
 Sources claim_sources(const Claim& claim, const Sources& blocks);
 
 // The multiplier array inside a multiplier's cell.

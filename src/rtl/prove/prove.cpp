@@ -31,17 +31,19 @@ std::string lane_text(const CellPort& port, std::string_view bits) {
   if (bits[0] == '1') return "nan";
   const char* sign = bits[2] == '1' ? "-" : "+";
   if (bits[1] == '1') return concat(sign, "inf");
-  return concat(sign, hex_text(from_binary(fields.substr(1 + width)), port.type.width()), ", ",
-                exponent);
+  const Wide magnitude = unpacked_term(port.type, from_binary(bits), port.is_twos).significand;
+  return concat(sign, hex_text(magnitude, port.type.width()), ", ", exponent);
 }
 
 Finding solve_claim(const Claim& claim, const Sources& sources, std::chrono::milliseconds limit) {
   const std::vector<CellPort>& ports = claim.cell().inputs;
   const bool is_sum =
-      claim.kind == Claim::Kind::kMeetsSpecification && claim.cell().module == "mma_add";
-  const Answer answer = solve({sources, kClaimModule, ports, holds_port(claim), is_sum}, limit);
+      claim.kind == Claim::Kind::kMeetsSpecification && claim.cell().acts_as("mma_add");
+  const Answer answer =
+      solve({sources, kClaimModule, ports, holds_port(claim), is_sum, idle_port()}, limit);
   if (answer.kind == Answer::Kind::kAlwaysHolds) return {.verdict = Verdict::kProved};
   if (answer.kind == Answer::Kind::kTimedOut) return {.verdict = Verdict::kTimedOut};
+  if (answer.kind == Answer::Kind::kVacuous) return {.verdict = Verdict::kVacuous};
   Finding finding{.verdict = Verdict::kFailed};
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const CellPort& port = ports[i];

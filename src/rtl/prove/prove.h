@@ -10,13 +10,14 @@
 
 namespace mmalab::rtl {
 
-enum class Verdict { kProved, kEnumerated, kSimulated, kTimedOut, kFailed };
-inline constexpr std::array<Named<Verdict>, 5> kVerdictNames{{
+enum class Verdict { kProved, kEnumerated, kSimulated, kTimedOut, kFailed, kVacuous };
+inline constexpr std::array<Named<Verdict>, 6> kVerdictNames{{
     {"proved", Verdict::kProved},
     {"enumerated", Verdict::kEnumerated},
     {"simulated", Verdict::kSimulated},
     {"timed out", Verdict::kTimedOut},
     {"failed", Verdict::kFailed},
+    {"vacuous", Verdict::kVacuous},
 }};
 
 struct Finding {

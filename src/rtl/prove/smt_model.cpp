@@ -63,11 +63,34 @@ SmtModel::SmtModel(std::string top, std::string_view yosys_text) : top_(std::mov
     if (is_free) {
       declarations_ += concat("(declare-const ", name, line, "\n");
     } else {
-      take_through(line, line.starts_with("Bool") ? " " : ") ");  // the sort
-      bindings_ += concat("(let ((", name, without_state(line), ")\n");
-      ++open_bindings_;
+      const std::string_view sort = take_through(line, line.starts_with("Bool") ? " " : ") ");
+      const std::string term = without_state(line.substr(0, line.size() - 1));
+      if (term.starts_with("(bvadd ")) {
+        bind_sum(std::string(trim(name)), sort, term);
+      } else {
+        bind(name, term);
+      }
     }
   }
+}
+
+void SmtModel::bind(std::string_view name, const std::string& term) {
+  bindings_ += concat("(let ((", name, " ", term, "))\n");
+  ++open_bindings_;
+}
+
+// z3 rewrites the low bits of a sum as a new sum, in another order, and then cannot tell that the
+// two agree. So all but other additions see a sum through a shift by a 0 that z3 learns of late.
+void SmtModel::bind_sum(const std::string& name, std::string_view sort, std::string term) {
+  const auto bare = [](const std::string& sum) { return "|bare " + sum.substr(1); };
+  for (const std::string& sum : sums_) {
+    const std::size_t at = term.find(sum);
+    if (at != std::string::npos) term.replace(at, sum.size(), bare(sum));
+  }
+  sums_.push_back(name);
+  bind(bare(name), term);
+  const auto bits = parse_integer(split(split(trim(sort), ' ').back(), ')').front()).value();
+  bind(name, concat("(bvlshr ", bare(name), " ((_ zero_extend ", bits - 1, ") no_shift))"));
 }
 
 // Yosys makes a port of a single bit a Boolean.
@@ -77,8 +100,9 @@ std::string SmtModel::port_term(const CellPort& port) const {
 }
 
 std::string SmtModel::assertion(const std::string& formula) const {
-  return concat(declarations_, "(assert\n", bindings_, formula, std::string(open_bindings_, ')'),
-                ")\n");
+  return concat(declarations_,
+                "(declare-const no_shift (_ BitVec 1))\n(assert (= no_shift #b0))\n(assert\n",
+                bindings_, formula, std::string(open_bindings_, ')'), ")\n");
 }
 
 }  // namespace mmalab::rtl

@@ -23,11 +23,14 @@ class SmtModel {
 
  private:
   SmtModel(std::string top, std::string_view yosys_text);
+  void bind(std::string_view name, const std::string& term);
+  void bind_sum(const std::string& name, std::string_view sort, std::string term);
 
   std::string top_;
   std::string declarations_;
   std::string bindings_;  // a `let` for each signal, left open
   std::size_t open_bindings_ = 0;
+  std::vector<std::string> sums_;
 };
 
 }  // namespace mmalab::rtl

@@ -14,10 +14,11 @@ constexpr std::string_view kSumTactic =
 constexpr std::string_view kPlainTactic = "(then simplify bit-blast sat)";
 
 // Asks for inputs that make one bit of the output 0, and for their values.
-std::string search_script(const Question& question, const SmtModel& model, int bit) {
+std::string search_script(const Question& question, const SmtModel& model, const CellPort& output,
+                          int bit) {
   std::string declarations;
-  std::string formula = concat("(and (= #b0 ((_ extract ", bit, " ", bit, ") ",
-                               model.port_term(question.holds), "))");
+  std::string formula =
+      concat("(and (= #b0 ((_ extract ", bit, " ", bit, ") ", model.port_term(output), "))");
   std::string requests;
   for (std::size_t i = 0; i < question.inputs.size(); ++i) {
     const CellPort& port = question.inputs[i];
@@ -56,12 +57,12 @@ Answer solve(const Question& question, std::chrono::milliseconds limit) {
   const auto model = SmtModel::of(question.sources, question.top, limit);
   if (!model) return {};
 
-  for (int bit = 0; bit < question.holds.bits(); ++bit) {
+  const auto search = [&](const CellPort& output, int bit) -> Answer {
     // After "unsat" the requests for values fail, and so does z3; its first line is what counts.
-    const std::string script = search_script(question, *model, bit);
+    const std::string script = search_script(question, *model, output, bit);
     const ProcessResult run = run_process({z3, "-in"}, {.input = script, .timeout = time_left()});
     if (run.end == ProcessResult::End::kTimedOut) return {};
-    if (run.out.starts_with("unsat\n")) continue;
+    if (run.out.starts_with("unsat\n")) return {Answer::Kind::kAlwaysHolds};
     if (!run.out.starts_with("sat\n")) {
       throw Error("z3 ", run.ending(), " without a verdict: ", quoted_text(run.out + run.err));
     }
@@ -72,6 +73,15 @@ Answer solve(const Question& question, std::chrono::milliseconds limit) {
       answer.inputs.push_back(binary_value(rest));
     }
     return answer;
+  };
+  if (question.idle) {
+    const Answer::Kind kind = search(*question.idle, 0).kind;
+    if (kind == Answer::Kind::kTimedOut) return {};
+    if (kind == Answer::Kind::kAlwaysHolds) return {Answer::Kind::kVacuous};
+  }
+  for (int bit = 0; bit < question.holds.bits(); ++bit) {
+    Answer answer = search(question.holds, bit);
+    if (answer.kind != Answer::Kind::kAlwaysHolds) return answer;
   }
   return {Answer::Kind::kAlwaysHolds};
 }

@@ -13,11 +13,12 @@ struct Question {
   std::string top;
   std::vector<CellPort> inputs;
   CellPort holds;
-  bool compares_sums = false;  // of the same addends in different orders
+  bool compares_sums = false;    // of the same addends in different orders
+  std::optional<CellPort> idle;  // an output that some input must make 0, or the answer is vacuous
 };
 
 struct Answer {
-  enum class Kind { kAlwaysHolds, kCounterExample, kTimedOut };
+  enum class Kind { kAlwaysHolds, kCounterExample, kTimedOut, kVacuous };
 
   Kind kind = Kind::kTimedOut;
   std::vector<std::string> inputs;  // of a counter-example, in binary with the top bit first

@@ -98,7 +98,7 @@ std::string first_wrong_block(const Netlist& netlist, const BlockInputs& inputs,
                               const RtlModel& model) {
   const WireValues expected = trace_block(netlist, inputs);
   for (int node = 0; node < std::ssize(expected); ++node) {
-    for (int lane = 0; lane < std::ssize(expected[node]); ++lane) {
+    for (int lane = 0; model.shows(node) && lane < std::ssize(expected[node]); ++lane) {
       if (model.term_at({node, lane}) != expected[node][lane]) return netlist.nodes[node].name;
     }
   }

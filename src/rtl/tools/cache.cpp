@@ -7,9 +7,12 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "support/error.h"
 #include "support/random.h"
+#include "support/subprocess.h"
+#include "support/unfinished.h"
 
 namespace mmalab::rtl {
 namespace {
@@ -49,6 +52,28 @@ void remove_interrupted_builds(const std::filesystem::path& stem) {
   }
 }
 
+// Of a file, or of the files in a folder.
+std::uintmax_t bytes_in(const std::filesystem::path& entry) {
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(entry, ignored)) return file_size(entry, ignored);
+  std::uintmax_t bytes = 0;
+  for (const auto& file : std::filesystem::directory_iterator(entry, ignored)) {
+    if (file.is_regular_file(ignored)) bytes += file.file_size(ignored);
+  }
+  return bytes;
+}
+
+// The size that an entry had when it was made stands beside it. Loading a library that has been cut
+// short since then would end in SIGBUS.
+std::string size_file(const std::filesystem::path& entry) {
+  return entry.string() + ".size";
+}
+
+bool is_whole(const std::filesystem::path& entry) {
+  std::uintmax_t bytes = 0;
+  return std::ifstream(size_file(entry)) >> bytes && bytes == bytes_in(entry);
+}
+
 }  // namespace
 
 std::filesystem::path cache_root() {
@@ -76,34 +101,41 @@ std::string content_hash(std::string_view text) {
 
 std::filesystem::path cached(const std::string& kind, std::string_view key,
                              const CacheBuilder& build) {
-  std::filesystem::path entry = cache_root() / kind / content_hash(key);
+  // Entries without a size are those of release 0.1.0, which may be using them.
+  std::filesystem::path entry = cache_root() / kind / content_hash(concat("sized ", key));
   std::error_code error;
-  if (std::filesystem::exists(entry, error)) return entry;
+  if (is_whole(entry)) return entry;
   std::filesystem::create_directories(entry.parent_path(), error);
   if (error) {
     throw Error(entry.parent_path().string(), ": ", error.message(),
                 "; MMALAB_CACHE sets the cache's folder");
   }
   const FileLock lock(entry.string() + ".lock");
-  if (std::filesystem::exists(entry)) return entry;
+  if (is_whole(entry)) return entry;
+  std::filesystem::remove_all(entry, error);
 
   const std::filesystem::path stem = entry.string() + ".building";
   if (lock.is_held()) remove_interrupted_builds(stem);
   const ScratchFolder scratch(stem);
-  std::filesystem::rename(scratch.path() / build(scratch.path()), entry, error);
+  const std::filesystem::path made = scratch.path() / build(scratch.path());
+  std::ofstream(size_file(entry)) << bytes_in(made) << "\n";
+  std::filesystem::rename(made, entry, error);
   if (!std::filesystem::exists(entry)) throw Error(entry.string(), ": ", error.message());
   return entry;
 }
 
 ScratchFolder::ScratchFolder(const std::filesystem::path& stem) {
+  watch_interruptions();
   std::string name = stem.string() + "-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) throw Error(name, ": ", std::strerror(errno));
   path_ = name;
+  note_unfinished(path_.c_str());
 }
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
+  forget_unfinished(path_.c_str());
 }
 
 }  // namespace mmalab::rtl

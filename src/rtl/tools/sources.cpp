@@ -16,10 +16,6 @@ namespace {
 
 constexpr std::string_view kPackageFile = "mma_pkg.sv";
 
-bool is_name_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
 // Whether `name` is a whole word of `text`.
 bool mentions(std::string_view text, std::string_view name) {
   for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
@@ -120,6 +116,21 @@ std::vector<std::string> declared_modules(std::string_view text) {
     }
   }
   return names;
+}
+
+bool has_port(std::string_view text, const std::string& module, std::string_view port) {
+  // The header is the statement that declares the module, and the imports that may follow.
+  bool is_header = false;
+  for (const std::string_view statement : split(text, ';')) {
+    const std::vector<std::string> names = declared_modules(statement);
+    is_header = is_header || (!names.empty() && names.back() == module);
+    if (is_header && trim(statement).ends_with(')')) return mentions(statement, port);
+  }
+  return false;
+}
+
+bool is_name_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
 bool is_identifier(std::string_view name) {

@@ -33,6 +33,8 @@ SourceFile preprocess(const std::vector<std::string>& paths);
 
 // The modules of a text that has no comments.
 std::vector<std::string> declared_modules(std::string_view text);
+bool has_port(std::string_view text, const std::string& module, std::string_view port);
+bool is_name_character(char c);
 bool is_identifier(std::string_view name);
 // Names and texts as one string, for a cache key.
 std::string all_text(const Sources& sources);

@@ -12,6 +12,7 @@ struct Tool {
 inline constexpr Tool kVerilator{"verilator", "verilator"};
 inline constexpr Tool kCompiler{"c++", "g++"};
 inline constexpr Tool kYosys{"yosys", "yosys"};
+inline constexpr Tool kOpenSta{"sta", "opensta"};
 inline constexpr Tool kZ3{"z3", "z3"};
 
 // Throws Error, which names the package, if the tool is not on PATH.

@@ -11,18 +11,16 @@ namespace {
 constexpr std::uint64_t kInReset = 0;
 constexpr std::uint64_t kClockHigh = 1;
 constexpr std::uint64_t kOutOfReset = 2;
+constexpr std::uint64_t kValid = 4;
 
-int term_words(const WireType& type) {
-  return (term_bits(type) + 63) / 64;
-}
-
-Term<Wide> term_in(const WireType& type, const std::uint64_t* words) {
+Term<Wide> term_in(const CellPort& port, const std::uint64_t* words) {
   Wide bits;
-  for (int i = term_words(type) - 1; i >= 0; --i) bits = shift_left(bits, 64) + words[i];
-  return unpacked_term(type, bits);
+  for (int i = port.lane_words() - 1; i >= 0; --i) bits = shift_left(bits, 64) + words[i];
+  return unpacked_term(port.type, bits, port.is_twos);
 }
 
-Harness unit_harness(const Netlist& netlist, const std::string& top, bool is_clocked) {
+Harness unit_harness(const Netlist& netlist, const std::string& top, bool is_clocked,
+                     bool has_valid = false) {
   Harness harness{.inputs = 1};
   std::vector<CellPort> ports = input_ports(netlist);
   for (const CellPort& port : ports) {
@@ -39,7 +37,12 @@ Harness unit_harness(const Netlist& netlist, const std::string& top, bool is_clo
     harness.body += "  wire clk_i = inputs_i[0][0];\n  wire rst_ni = inputs_i[0][1];\n";
     ports.insert(ports.begin(), {bits_port("clk_i", 1), bits_port("rst_ni", 1)});
   }
-  const std::vector<CellPort> outputs = output_ports(netlist);
+  if (has_valid) {
+    harness.body += "  wire valid_i = inputs_i[0][2];\n";
+    ports = clocked_inputs(netlist);
+  }
+  const std::vector<CellPort> outputs =
+      has_valid ? clocked_outputs(netlist) : output_ports(netlist);
   harness.hint = concat("The unit needs these ports, and no others",
                         is_clocked ? "" : " (--latency adds clk_i and rst_ni)", ":\n",
                         module_header(top, ports, outputs));
@@ -68,17 +71,30 @@ int width_of_a_port(const UserModule& module) {
 }
 
 RtlModel::RtlModel(const Netlist& netlist, const Implementation& implementation, bool is_chained)
-    : netlist_(netlist), implementation_(implementation), is_chained_(is_chained) {}
+    : netlist_(netlist),
+      implementation_(implementation),
+      is_chained_(is_chained),
+      shown_(netlist.nodes.size()) {
+  if (implementation.user) return;
+  const Layout layout = lay_out(netlist);
+  for (int n = 0; n < std::ssize(layout.forms); ++n) {
+    const NodeForm& form = layout.forms[n];
+    if (!form.original) continue;
+    shown_[*form.original] = {0,
+                              {"", Carries::kTerm, layout.netlist.nodes[n].type, 1, form.is_twos}};
+  }
+}
 
 void RtlModel::build() {
   const std::optional<UserModule>& user = implementation_.user;
   if (!user) {
     Harness harness = unit_harness(netlist_, kTopModule, false);
     for (int n = 0; n < std::ssize(netlist_.nodes); ++n) {
-      first_word_of_node_.push_back(harness.outputs);
+      std::optional<ShownNode>& shown = shown_[n];
+      if (!shown) continue;
+      shown->first_word = harness.outputs;
       for (int lane = 0; lane < netlist_.nodes[n].lanes; ++lane) {
-        harness.show("u_unit." + signal_name(netlist_, {n, lane}), 0,
-                     term_bits(netlist_.nodes[n].type));
+        harness.show("u_unit." + signal_name(netlist_, {n, lane}), 0, shown->lane.bits());
       }
     }
     model_ =
@@ -89,7 +105,10 @@ void RtlModel::build() {
     throw Error("c and d have different formats, so ", user->top,
                 " cannot take its own result as the next c; give it vectors of one block");
   }
-  Harness harness = unit_harness(netlist_, user->top, user->latency > 0);
+  const bool is_clocked = user->latency > 0;
+  const bool has_valid = is_clocked && has_port(user->source.text, user->top, "valid_o");
+  Harness harness = unit_harness(netlist_, user->top, is_clocked, has_valid);
+  if (has_valid) valid_word_ = harness.outputs - 1;
   harness.is_inspected = is_inspected_;
   input_words_ = harness.inputs;
   model_ = std::make_unique<VerilatedModel>(Sources{user->source}, harness);
@@ -99,27 +118,43 @@ void RtlModel::build() {
     model_->inputs()[0] = control;
     model_->evaluate();
   }
+  require_valid(0);
+}
+
+void RtlModel::require_valid(int edges) const {
+  if (!valid_word_) return;
+  const UserModule& user = implementation_.user.value();
+  const bool is_valid = model_->outputs()[*valid_word_] != 0;
+  if (is_valid == (edges == user.latency)) return;
+  throw Error(user.top, ": valid_o is ", is_valid ? 1 : 0, " after ",
+              edges == 0 ? "the reset" : concat("rising edge ", edges, " of a vector"),
+              ", and --latency is ", user.latency);
 }
 
 Code RtlModel::evaluate(const BlockInputs& inputs) {
   if (!model_) build();
   flatten_inputs(netlist_, inputs, model_->inputs() + 1);
   history_.clear();
+  model_->inputs()[0] |= kValid;
   settle();
   const int latency = implementation_.user ? implementation_.user->latency : 0;
-  for (int cycle = 0; cycle < latency; ++cycle) tick();
+  for (int edge = 1; edge <= latency; ++edge) {
+    tick();
+    require_valid(edge);
+  }
   return model_->outputs()[0];
 }
 
 Term<Wide> RtlModel::carried() const {
-  return term_in(netlist_.type_of(netlist_.carried.value()), model_->outputs() + 1);
+  return term_in({"", Carries::kTerm, netlist_.type_of(netlist_.carried.value())},
+                 model_->outputs() + 1);
 }
 
 // A vector stands on the inputs for one rising edge, and noise follows it. A pipeline that takes
 // any part of it in the wrong cycle gives a wrong result.
 void RtlModel::tick() {
   std::uint64_t* words = model_->inputs();
-  words[0] = kOutOfReset | kClockHigh;
+  words[0] |= kClockHigh;
   settle();
   words[0] = kOutOfReset;
   for (int i = 1; i < input_words_; ++i) words[i] = mix_bits(noise_++);
@@ -162,10 +197,10 @@ Wide RtlModel::inner_value(std::size_t signal, int moment) const {
 }
 
 Term<Wide> RtlModel::term_at(Tap tap) const {
-  if (!model_) return {};
-  const WireType& type = netlist_.type_of(tap);
-  return term_in(type,
-                 model_->outputs() + first_word_of_node_[tap.node] + tap.lane * term_words(type));
+  const std::optional<ShownNode>& shown = shown_[tap.node];
+  if (!model_ || !shown) return {};
+  const int word = shown->first_word + tap.lane * shown->lane.lane_words();
+  return term_in(shown->lane, model_->outputs() + word);
 }
 
 const Implementation& builtin_implementation() {

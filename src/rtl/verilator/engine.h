@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/engine/chain.h"
+#include "rtl/emit/cells.h"
 #include "rtl/tools/sources.h"
 #include "rtl/verilator/verilated_model.h"
 
@@ -9,7 +10,8 @@ namespace mmalab::rtl {
 
 inline constexpr int kLongestLatency = 1000;
 
-// A module with the ports of the emitted one, and with clk_i and rst_ni if it has a latency.
+// A module with the ports of the emitted one, and with clk_i and rst_ni if it has a latency. It may
+// then also have valid_i and valid_o.
 struct UserModule {
   SourceFile source;
   std::string top;
@@ -35,6 +37,8 @@ class RtlModel : public BlockModel {
 
   // A user's module shows only d.
   bool shows_terms() const { return !implementation_.user; }
+  // Whether the RTL has this block of the netlist. Those of a regrouped sum it has not.
+  bool shows(int node) const { return shows_terms() && shown_[node].has_value(); }
   // The output of one lane of one block, after evaluate().
   Term<Wide> term_at(Tap tap) const;
 
@@ -47,16 +51,24 @@ class RtlModel : public BlockModel {
   Wide inner_value(std::size_t signal, int moment) const;
 
  private:
+  struct ShownNode {
+    int first_word = 0;
+    CellPort lane;
+  };
+
   void build();
   void tick();
   void settle();
+  // valid_o, if there is one, must be 1 just when the vector has had its latency.
+  void require_valid(int edges) const;
 
   const Netlist& netlist_;
   const Implementation& implementation_;
   bool is_chained_;
   std::unique_ptr<VerilatedModel> model_;
   int input_words_ = 0;
-  std::vector<int> first_word_of_node_;
+  std::optional<int> valid_word_;
+  std::vector<std::optional<ShownNode>> shown_;
   std::uint64_t noise_ = 0;
   bool is_inspected_ = false;
   std::vector<InnerSignal> inner_signals_;

@@ -115,8 +115,9 @@ void* load_library(const Sources& sources, const Harness& harness) {
   glue.erase(inspection);
   utsname system{};
   ::uname(&system);
-  const std::string key = concat(system.machine, kVerilatorFlags, kCompilerFlags, all_text(glue),
-                                 all_text(sources), ending);
+  const std::string key =
+      concat(system.machine, tool_identity(kVerilator), tool_identity(kCompiler), kVerilatorFlags,
+             kCompilerFlags, all_text(glue), all_text(sources), ending);
   for (bool is_retry = false;; is_retry = true) {
     const fs::path library = cached("models", key, [&](const fs::path& scratch) {
       verilate(scratch, sources, harness);

@@ -31,6 +31,7 @@ class RtlCompanion : public sc::Companion {
     std::vector<sc::Probe> all = datapath_.probes();
     const Netlist& netlist = datapath_.netlist();
     for (int n = 0; model_->shows_terms() && n < std::ssize(netlist.nodes); ++n) {
+      if (!model_->shows(n)) continue;
       const Node& node = netlist.nodes[n];
       all.push_back(sc::flag_probe("rtl." + node.name, -1, "differs", [this, n, &node] {
         for (int lane = 0; lane < node.lanes; ++lane) {
