@@ -1,4 +1,4 @@
-// The adder tree of fixed point: as mma_add, but its terms are in two's complement.
+// The adder tree of fixed point: as the ordinary one, but its terms are in two's complement.
 //
 // With OutTwos so is the sum, for a block that takes it as it is. With BareZero a zero sum has no
 // exponent, so that it cannot push a small term out of a later window. Combinational.

@@ -1,6 +1,6 @@
 // The decoder of one integer or fixed-point number into a two's complement term.
 //
-// As mma_decode_integer, but nothing is negated. Combinational.
+// As the ordinary integer decoder, but nothing is negated. Combinational.
 module mma_decode_twos #(
   parameter bit Signed = 1'b1,
   parameter int Bits   = 32

@@ -1,6 +1,6 @@
 // The encoder of a two's complement term as an integer or fixed-point number.
 //
-// As mma_encode_integer, but nothing is negated. Combinational.
+// As the ordinary integer encoder, but nothing is negated. Combinational.
 module mma_encode_twos #(
   parameter int          InSigBits   = 38,
   parameter int          Bits        = 32,
