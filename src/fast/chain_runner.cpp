@@ -1,29 +1,53 @@
 #include "fast/chain_runner.h"
 
+#include <bit>
+
+#include "model/blocks/holds.h"
 #include "model/engine/ref.h"
 #include "support/float_environment.h"
 
 namespace mmalab {
 namespace {
 
-// A strip of B this deep stays in the caches while all strips of A pass.
+// A strip of B this deep stays in the caches while a band of A's strips passes, and the band stays
+// while all of B's pass.
 constexpr int kPanelDepth = 256;
+constexpr std::size_t kBandTiles = 32;
 
-}  // namespace
+bool ends_chain(const ChainBatch& batch, std::size_t k) {
+  return k == batch.depth || (batch.promote > 0 && k % batch.promote == 0);
+}
 
-// Calls copy(index among the outputs, index in the tiles, count) for each row of each tile.
-template <typename Copy>
-void ChainRunner::Tiling::for_each_run(const Copy& copy) const {
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t col = 0; col < cols; col += kTileCols) {
-      const std::size_t tile = col / kTileCols * down() + row / kTileRows;
-      copy(row * cols + col, tile * kTileSize + row % kTileRows * kTileCols,
-           std::min<std::size_t>(kTileCols, cols - col));
-    }
+template <typename Value>
+void prefetch_tile(const AlignedVector<Value>& tiles, std::size_t first) {
+  for (std::size_t at = first; at < std::min(first + kTileSize, tiles.size());
+       at += kCacheLineBytes / sizeof(Value)) {
+    __builtin_prefetch(&tiles[at]);
   }
 }
 
+}  // namespace
+
+// Calls copy(index among the outputs, index in the tiles, count) for each row of a tile.
+template <typename Copy>
+void ChainRunner::Tiling::for_each_row(std::size_t tile, const Copy& copy) const {
+  const std::size_t top = tile % down() * kTileRows;
+  const std::size_t col = tile / down() * kTileCols;
+  for (std::size_t row = 0; row < std::min<std::size_t>(kTileRows, rows - top); ++row) {
+    copy((top + row) * cols + col, tile * kTileSize + row * kTileCols,
+         std::min<std::size_t>(kTileCols, cols - col));
+  }
+}
+
+bool ChainRunner::can_promote(std::size_t interval) const {
+  const Unit& unit = plan_.unit;
+  return plan_.operands && !needs_positions() && !unit.c && !unit.acc.is_integer() &&
+         holds_values_of(format_named("fp32"), unit.acc) &&
+         interval % unit.k.value_or(unit.n_fma) == 0;
+}
+
 void ChainRunner::run(const ChainBatch& batch, std::span<Code> sums, const Tick& tick) {
+  if (batch.promote > 0) return run_promoted(batch, sums, tick);
   const Encoder& encoder = plan_.blocks.front().netlist.encoder;
   if (!plan_.runs_on_ref && encoder.nan_rules.empty()) return run_tiles(batch, sums, tick);
   const std::vector<Code> c(sums.begin(), sums.end());
@@ -54,53 +78,93 @@ Code ChainRunner::run_on_ref(const ChainBatch& batch, std::size_t output, Code c
 
 void ChainRunner::run_tiles(const ChainBatch& batch, std::span<Code> sums, const Tick& tick) {
   const DefaultFloatEnvironment environment;
-  const Tiling tiling{batch.paired ? 1 : batch.a.size(), batch.b.size()};
-  const std::size_t size = tiling.down() * tiling.across() * kTileSize;
-  sums_.assign(size, 0);
-  if (needs_positions()) positions_.resize(size);
-  tiling.for_each_run([&](std::size_t output, std::size_t at, std::size_t count) {
-    std::copy_n(&sums[output], count, &sums_[at]);
-    if (needs_positions()) std::copy_n(&batch.positions[output], count, &positions_[at]);
-  });
-  for (std::size_t at = 0; at < size; at += kTileSize) tiles_.open(&sums_[at]);
-  while (a_strips_.size() < tiling.down()) a_strips_.emplace_back(plan_, scratch_, true);
+  const Tiling tiling(batch);
+  sums_.resize(tiling.tiles() * kTileSize);
+  if (needs_positions()) positions_.resize(tiling.tiles() * kTileSize);
+  for (std::size_t tile = 0; tile < tiling.tiles(); ++tile) {
+    std::fill_n(&sums_[tile * kTileSize], kTileSize, 0);
+    tiling.for_each_row(tile, [&](std::size_t output, std::size_t at, std::size_t count) {
+      std::copy_n(&sums[output], count, &sums_[at]);
+      if (needs_positions()) std::copy_n(&batch.positions[output], count, &positions_[at]);
+    });
+    tiles_.open(&sums_[tile * kTileSize]);
+  }
+  run_panels(batch, tiling, tick);
+  for (std::size_t tile = 0; tile < tiling.tiles(); ++tile) {
+    tiles_.close(&sums_[tile * kTileSize]);
+    tiling.for_each_row(tile, [&](std::size_t output, std::size_t at, std::size_t count) {
+      std::copy_n(&sums_[at], count, &sums[output]);
+    });
+  }
+}
 
+void ChainRunner::run_promoted(const ChainBatch& batch, std::span<Code> sums, const Tick& tick) {
+  const DefaultFloatEnvironment environment;
+  const Tiling tiling(batch);
+  totals_.assign(tiling.tiles() * kTileSize, 0);
+  sums_.assign(tiling.tiles() * kTileSize, 0);  // which is +0 as a double too
+  for (std::size_t tile = 0; tile < tiling.tiles(); ++tile) {
+    tiling.for_each_row(tile, [&](std::size_t output, std::size_t at, std::size_t count) {
+      std::transform(&sums[output], &sums[output] + count, &totals_[at], [](Code code) {
+        return std::bit_cast<float>(static_cast<std::uint32_t>(code));
+      });
+    });
+  }
+  run_panels(batch, tiling, tick);
+  for (std::size_t tile = 0; tile < tiling.tiles(); ++tile) {
+    tiling.for_each_row(tile, [&](std::size_t output, std::size_t at, std::size_t count) {
+      std::transform(&totals_[at], &totals_[at] + count, &sums[output],
+                     [](float total) { return std::bit_cast<std::uint32_t>(total); });
+    });
+  }
+}
+
+void ChainRunner::run_panels(const ChainBatch& batch, const Tiling& tiling, const Tick& tick) {
   const Unit& unit = plan_.unit;
   const std::size_t panel_blocks = kPanelDepth / unit.n_fma;
   for (BlockSpan block = next_block(unit, batch.depth); block.count > 0;) {
     panel_.clear();
-    for (; block.count > 0 && panel_.size() < panel_blocks;
-         block = next_block(unit, batch.depth, &block)) {
+    do {
       panel_.push_back(block);
-    }
+      block = next_block(unit, batch.depth, &block);
+    } while (panel_.size() < panel_blocks && !ends_chain(batch, block.first));
     run_panel(batch, tiling, tick);
   }
-
-  for (std::size_t at = 0; at < size; at += kTileSize) tiles_.close(&sums_[at]);
-  tiling.for_each_run([&](std::size_t output, std::size_t at, std::size_t count) {
-    std::copy_n(&sums_[at], count, &sums[output]);
-  });
 }
 
 void ChainRunner::run_panel(const ChainBatch& batch, const Tiling& tiling, const Tick& tick) {
-  const std::size_t depth = panel_.back().first + panel_.back().count - panel_.front().first;
-  for (std::size_t i = 0; i < tiling.down() && !batch.paired; ++i) {
-    a_strips_[i].assign(batch.a, i * kTileRows, kTileRows, panel_);
-  }
-  for (std::size_t j = 0; j < tiling.across(); ++j) {
-    b_strip_.assign(batch.b, j * kTileCols, kTileCols, panel_);
-    if (batch.paired) a_strips_.front().assign(batch.a, j * kTileCols, kTileCols, panel_);
-    for (std::size_t i = 0; i < tiling.down(); ++i) {
-      const std::size_t at = (j * tiling.down() + i) * kTileSize;
-      const TileJob job{a_strips_[i], b_strip_,   panel_,
-                        batch.paired, &sums_[at], needs_positions() ? &positions_[at] : nullptr};
-      // The next tile's sums have long left the nearer caches.
-      for (std::size_t next = at + kTileSize; next < std::min(at + 2 * kTileSize, sums_.size());
-           next += kCacheLineBytes / sizeof(Code)) {
-        __builtin_prefetch(&sums_[next]);
+  const std::size_t end = panel_.back().first + panel_.back().count;
+  const std::size_t depth = end - panel_.front().first;
+  const bool promotes = batch.promote > 0 && ends_chain(batch, end);
+  // Then all sums are zero before and after, so one tile serves for all.
+  const bool holds_whole_chain = promotes && ends_chain(batch, panel_.front().first);
+  // B's strips are kept only if there is a second band to use them.
+  const std::size_t kept = tiling.down() > kBandTiles ? tiling.across() : 1;
+  while (b_strips_.size() < kept) b_strips_.emplace_back(plan_, scratch_, false);
+  for (std::size_t top = 0; top < tiling.down(); top += kBandTiles) {
+    const std::size_t band = std::min(kBandTiles, tiling.down() - top);
+    while (a_strips_.size() < band) a_strips_.emplace_back(plan_, scratch_, true);
+    for (std::size_t i = 0; i < band && !batch.paired; ++i) {
+      a_strips_[i].assign(batch.a, (top + i) * kTileRows, kTileRows, panel_);
+    }
+    for (std::size_t j = 0; j < tiling.across(); ++j) {
+      Strip& b = b_strips_[j % kept];
+      if (top == 0) b.assign(batch.b, j * kTileCols, kTileCols, panel_);
+      if (batch.paired) a_strips_.front().assign(batch.a, j * kTileCols, kTileCols, panel_);
+      for (std::size_t i = 0; i < band; ++i) {
+        const std::size_t at = (j * tiling.down() + top + i) * kTileSize;
+        const TileJob job{a_strips_[i],
+                          b,
+                          panel_,
+                          batch.paired,
+                          &sums_[holds_whole_chain ? 0 : at],
+                          needs_positions() ? &positions_[at] : nullptr};
+        // The next tile's sums have long left the nearer caches.
+        if (!holds_whole_chain) prefetch_tile(sums_, at + kTileSize);
+        if (promotes) prefetch_tile(totals_, at);
+        tiles_.run(job, promotes ? &totals_[at] : nullptr);
+        if (tick) tick(depth * job.rows() * b.lines());
       }
-      tiles_.run(job);
-      if (tick) tick(depth * job.rows() * b_strip_.lines());
     }
   }
 }

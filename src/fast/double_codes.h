@@ -10,7 +10,10 @@
 namespace mmalab {
 
 // Whether a double holds every value of the format.
-bool fits_double(const Format& format);
+inline bool fits_double(const Format& format) {
+  if (format.is_integer()) return format.integer_bits <= 50;
+  return format.frac_bits <= 52 && format.min_exponent() >= -1022 && format.max_exponent() <= 1023;
+}
 
 // A term's weight is 2^exponent, or 0 if it has no exponent. It follows from a decoded or rounded
 // value: the value's own power of two, clamped to [least, most].

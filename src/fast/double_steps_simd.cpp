@@ -1,15 +1,24 @@
+// The codec and the IEEE kernels are compiled with the steps, since reading Highway for each target
+// takes longer than they do.
+#include <tuple>
+
 #include "fast/double_steps.h"
 #include "fast/highway_targets.h"
+#include "fast/ieee_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "fast/double_steps_simd.cpp"
 #include "hwy/foreach_target.h"
 // After foreach_target.h, since each target includes it anew.
-#include "fast/double_lanes.h"
+#include "fast/double_codec.h"
+#include "fast/ieee_chains.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mmalab::HWY_NAMESPACE {
 namespace {
+
+using DoubleTiers = std::tuple<const DoubleCodec*, RunDoubleSteps, RunIeeeKernel>;
+
 #if MMALAB_FLOAT_TIERS
 
 // A sum works on this many vectors of one row at once, to hide the adder's latency.
@@ -345,17 +354,19 @@ void run_steps(const DoubleProgram& program, const DoubleTile& tile) {
   }
 }
 
-RunDoubleSteps steps_of_target() {
-  return run_steps;
-}
+constexpr DoubleCodec kCodec{decode_doubles, encode_doubles, weigh};
+constexpr DoubleTiers kTiers{&kCodec, run_steps, run_ieee_kernel};
 
 #else
 
-RunDoubleSteps steps_of_target() {
-  return nullptr;
-}
+constexpr DoubleTiers kTiers;
 
 #endif
+
+const DoubleTiers* tiers_of_target() {
+  return &kTiers;
+}
+
 }  // namespace
 }  // namespace mmalab::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -363,9 +374,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace mmalab {
 
-HWY_EXPORT(steps_of_target);
+HWY_EXPORT(tiers_of_target);
+const DoubleCodec* double_codec() {
+  return std::get<const DoubleCodec*>(*HWY_DYNAMIC_DISPATCH(tiers_of_target)());
+}
 RunDoubleSteps double_steps() {
-  return HWY_DYNAMIC_DISPATCH(steps_of_target)();
+  return std::get<RunDoubleSteps>(*HWY_DYNAMIC_DISPATCH(tiers_of_target)());
+}
+RunIeeeKernel ieee_kernel() {
+  return std::get<RunIeeeKernel>(*HWY_DYNAMIC_DISPATCH(tiers_of_target)());
 }
 
 }  // namespace mmalab

@@ -14,6 +14,8 @@
 #define HWY_TARGET_INCLUDE "fast/float_kernel_simd.cpp"
 #include "hwy/foreach_target.h"
 // After foreach_target.h, since each target includes it anew.
+#include "fast/float_fma_blocks.h"
+#include "fast/float_packing.h"
 #include "fast/float_short_blocks.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -21,143 +23,189 @@ namespace mmalab::HWY_NAMESPACE {
 namespace {
 #if MMALAB_FLOAT_TIERS
 
-// Within these bounds on the weights, every product, scale and sum is a normal fp32 or zero, and
-// the exponents fit their 16 bits. A new sum is at least 2^-26 of the least product.
+// Within these bounds on the weights, every product, scale and sum is a normal fp32 or zero. A
+// new sum is at least 2^-26 of the least product, or 2^-40 with exact groups.
 constexpr double kLeastOperand = 0x1p-100;
 constexpr double kMostOperand = 0x1p62;
 constexpr double kLeastProduct = 0x1p-72;
 constexpr double kMostProduct = 0x1p90;
-constexpr double kLeastSum = 0x1p-99;
-constexpr double kMostSum = 0x1p110;
+constexpr float kLeastSum = 0x1p-99F;
+constexpr float kMostSum = 0x1p109F;  // of its leading bit
 
-constexpr int kBiasOfA = 63;
-constexpr int kNoExponent = -16384;
+// Block n takes its c from tile n % 2, and leaves its d in the other.
+struct TilePair {
+  HWY_ALIGN float tiles[2][kTileSize];
 
-// In the low half of each lane.
-HWY_INLINE Ints short_exponents(const double* weights, int bias) {
-  const Ints weight = as_ints(load_narrowed(weights));
-  const Ints exponent = hn::ShiftRight<16>(weight) + ints((bias - kFloatBias) * (1 << kFieldShift));
-  return select(weight == ints(0), ints(kNoExponent), exponent) & ints(0xffff);
-}
-
-void pack(const double* values, const double* weights, std::size_t count, bool is_a,
-          FloatStrip& strip) {
-  const std::size_t padded = (count + kTileCols - 1) / kTileCols * kTileCols;
-  strip.values.resize(padded);
-  strip.exponents.resize(is_a ? 2 * padded : padded);
-  float* narrow = strip.values.data();
-  std::int16_t* exponents = strip.exponents.data();
-  Reals least = reals(INFINITY);
-  Reals most = reals(0);
-  Reals top = reals(0);
-  for (std::size_t i = 0; i < padded; i += 2 * kFloatLanes) {
-    MMALAB_FOR(part, 4) {
-      const Reals weight = load(weights + i + part * kLanes);
-      least = hn::Min(least, select(weight == reals(0), reals(INFINITY), weight));
-      most = larger_power(most, weight);
-      top = larger_power(top, leading_power(load(values + i + part * kLanes)));
-    }
-    Ints halves[2];
-    MMALAB_FOR(half, 2) {
-      const std::size_t at = i + half * kFloatLanes;
-      hn::Store(load_narrowed(values + at), kFloats, narrow + at);
-      halves[half] = short_exponents(weights + at, is_a ? kBiasOfA : kFloatBias - kBiasOfA);
-      const Ints twice = halves[half] | hn::ShiftLeft<16>(halves[half]);
-      if (is_a) hn::Store(hn::BitCast(kShorts, twice), kShorts, exponents + 2 * at);
-    }
-    const Ints both = halves[0] | hn::ShiftLeft<16>(halves[1]);
-    if (!is_a) hn::Store(hn::BitCast(kShorts, both), kShorts, exponents + i);
-  }
-  strip.least = hn::GetLane(hn::MinOfLanes(kReals, least));
-  strip.most = hn::AllTrue(kReals, top < reals(INFINITY))
-                   ? hn::GetLane(hn::MaxOfLanes(kReals, most))
-                   : INFINITY;
-}
+  float* c_of(int block) { return tiles[block & 1]; }
+};
 
 // Not inlined, so that none of its arithmetic moves across a change of the rounding mode.
 template <auto kRunBlock>
-HWY_NOINLINE int run_blocks(const FloatKernel& given, const FloatStrip& a, const FloatStrip& b,
-                            int first, int end, double* sums) {
+HWY_NOINLINE int run_blocks(const FloatKernel& given, const BlockOperands& given_strips, int first,
+                            int end, TilePair& sums) {
+  // Copies, which the compiler knows that no store changes.
   const FloatKernel kernel = given;
-  HWY_ALIGN float buffers[2][kTileSize];
-  for (int i = 0; i < kTileSize; i += kFloatLanes) {
-    hn::Store(load_narrowed(sums + i), kFloats, buffers[first & 1] + i);
-  }
-  const BlockOperands strips{
-      a.values.data(), b.values.data(), a.exponents.data(), b.exponents.data(), 1, a.lines};
+  const BlockOperands strips = given_strips;
   int block = first;
-  for (; block < end; ++block) {
-    const BlockOperands operands = strips.from(block * kernel.lanes);
-    if (!kRunBlock(kernel, operands, buffers[block & 1], buffers[~block & 1])) break;
-  }
-  for (int i = 0; i < a.lines * kTileCols; i += kLanes) {
-    store(hn::PromoteTo(kReals, hn::Load(kHalfFloats, buffers[block & 1] + i)), sums + i);
+  while (block < end && kRunBlock(kernel, strips.from(block * kernel.lanes), sums.c_of(block),
+                                  sums.c_of(block + 1))) {
+    ++block;
   }
   return block;
 }
+using RunBlocks = int (*)(const FloatKernel&, const BlockOperands&, int, int, TilePair&);
 
-bool is_in_range(const FloatStrip& a, const FloatStrip& b, const double* sums) {
-  if (std::min(a.least, b.least) < kLeastOperand || std::max(a.most, b.most) > kMostOperand ||
-      a.least * b.least < kLeastProduct || a.most * b.most > kMostProduct) {
-    return false;
-  }
-  auto fits = reals(0) == reals(0);
-  for (int i = 0; i < kTileSize; i += kLanes) {
-    const Reals size = hn::Abs(load(sums + i));
-    fits = hn::And(
-        fits, hn::And(size < reals(kMostSum), hn::Or(size >= reals(kLeastSum), size == reals(0))));
-  }
-  return hn::AllTrue(kReals, fits);
-}
-
-template <int kRun, bool kIsShort = false>
-auto fused_blocks_for(const FloatKernel& kernel) {
-  using enum Finish;
-  if (kernel.frac_bits == kFloatFracBits) return run_blocks<fused_block<kRun, kIsShort, kFp32>>;
-  return kernel.rounding == Rounding::kTowardZero
-             ? run_blocks<fused_block<kRun, kIsShort, kCut>>
-             : run_blocks<fused_block<kRun, kIsShort, kNearest>>;
+Finish finish_of(const FloatKernel& kernel) {
+  if (kernel.frac_bits + kernel.cut_bits >= kFloatFracBits) return Finish::kFp32;
+  return kernel.rounding == Rounding::kTowardZero ? Finish::kCut : Finish::kNearest;
 }
 
 template <Finish kFinish>
-auto short_blocks_for(const FloatKernel& kernel) {
-  if (kernel.shape == FloatKernel::Short::kOnesComplement)
-    return run_blocks<ones_complement_block<kFinish>>;
-  return kernel.lanes == 4 ? run_blocks<halves_block<2, kFinish>>
-                           : run_blocks<halves_block<4, kFinish>>;
+RunBlocks blocks_for(const FloatKernel& kernel, int rows, bool has_places) {
+  using enum FloatKernel::Shape;
+  constexpr int kRun = 4;
+  switch (kernel.shape) {
+    case kOnesComplement:
+      return run_blocks<ones_complement_block<kFinish>>;
+    case kHalves:
+      return kernel.lanes == 4 ? run_blocks<halves_block<2, kFinish>>
+                               : run_blocks<halves_block<4, kFinish>>;
+    case kGrouped:
+      return kernel.lanes % (kRun * kernel.groups) == 0 ? run_blocks<grouped_block<kRun>>
+                                                        : run_blocks<grouped_block<1>>;
+    case kExactGroups:
+      return run_blocks<exact_groups_block>;
+    case kIeeeSums:
+      return run_blocks<ieee_sums_block>;
+    default:
+      break;
+  }
+  if (has_places) return run_blocks<narrow_block<kRun, kFinish>>;
+  if (kernel.lanes % kRun != 0 || kernel.safe_lanes < kRun || rows < kRowsAtOnce)
+    return run_blocks<fused_block<1, false, kFinish>>;
+  return kernel.lanes == kRun && kernel.safe_lanes >= 4 * kRun
+             ? run_blocks<fused_block<kRun, true, kFinish>>
+             : run_blocks<fused_block<kRun, false, kFinish>>;
 }
 
-auto blocks_for(const FloatKernel& kernel) {
-  constexpr int kRun = 4;
-  if (kernel.shape != FloatKernel::Short::kNo) {
-    return kernel.frac_bits == kFloatFracBits ? short_blocks_for<Finish::kFp32>(kernel)
-                                              : short_blocks_for<Finish::kNearest>(kernel);
+RunBlocks blocks_for(const FloatKernel& kernel, int rows, bool has_places) {
+  const Finish finish = finish_of(kernel);
+  if (finish == Finish::kCut) return run_blocks<fused_block<1, false, Finish::kCut>>;
+  return finish == Finish::kFp32 ? blocks_for<Finish::kFp32>(kernel, rows, has_places)
+                                 : blocks_for<Finish::kNearest>(kernel, rows, has_places);
+}
+
+// d = c + x, to nearest even. A grid other than fp32's is so coarse that two roundings do no harm.
+HWY_NOINLINE bool add_c(const FloatKernel& given, int rows, const float* x, const float* c,
+                        float* d) {
+  const FloatKernel kernel = given;
+  Ints top = ints(0);
+  for (int at = 0; at < rows * kTileCols; at += kFloatLanes) {
+    const Floats sum = hn::Load(kFloats, c + at) + hn::Load(kFloats, x + at);
+    hn::Store(kernel.frac_bits < kFloatFracBits ? on_grid<Finish::kNearest>(kernel, sum, top) : sum,
+              kFloats, d + at);
   }
-  if (kernel.groups > 0) {
-    return kernel.lanes % (kRun * kernel.groups) == 0 ? run_blocks<grouped_block<kRun>>
-                                                      : run_blocks<grouped_block<1>>;
+  return fits_grid(kernel, top);
+}
+
+// Returns whether the sums are in range. All are values of fp32.
+bool narrow_sums(const double* sums, float* tile) {
+  // As integers, less one and without the sign, so that a zero is the largest.
+  Ints least = ints(INT32_MAX);
+  Ints most = ints(0);
+  MMALAB_FOR(i, kTileSize / kFloatLanes) {
+    const Floats sum = load_narrowed(sums + i * kFloatLanes);
+    hn::Store(sum, kFloats, tile + i * kFloatLanes);
+    least = hn::Min(least, (as_ints(sum) - ints(1)) & ints(INT32_MAX));
+    most = hn::Max(most, field_of(sum));
   }
-  if (kernel.lanes % kRun != 0 || kernel.safe_lanes < kRun) return fused_blocks_for<1>(kernel);
-  if (kernel.lanes == kRun && kernel.safe_lanes >= 4 * kRun)
-    return fused_blocks_for<kRun, true>(kernel);
-  return fused_blocks_for<kRun>(kernel);
+  return hn::AllFalse(kInts, hn::Or(least<as_ints(hn::Set(kFloats, kLeastSum)), most> as_ints(
+                                 hn::Set(kFloats, kMostSum))));
+}
+
+// While no sum can wrap or saturate, the blocks make no difference.
+int run_integers(const FloatKernel& kernel, const BlockOperands& strips, int first, int end,
+                 double* sums) {
+  const int lanes = (end - first) * kernel.lanes;
+  const double room = static_cast<double>(std::int64_t{1} << kernel.max_exponent) -
+                      0x1p24 * lanes / kernel.safe_lanes;
+  Reals most = reals(0);
+  MMALAB_FOR(i, kTileSize / kLanes)
+  most = larger_power(most, leading_power(load(sums + i * kLanes)));
+  if (!hn::AllTrue(kReals, most + most < reals(room))) return first;
+  HWY_ALIGN float part[kTileSize];
+  for (int k = 0; k < lanes; k += kernel.safe_lanes) {
+    multiply_add(strips.from(first * kernel.lanes + k), std::min(kernel.safe_lanes, lanes - k),
+                 part);
+    MMALAB_FOR(i, kTileSize / kLanes) {
+      store(load(sums + i * kLanes) + load_widened(part + i * kLanes), sums + i * kLanes);
+    }
+  }
+  return end;
+}
+
+// Whether the strips have what narrow_block() needs, which is then in `strips`.
+bool find_places(const FloatKernel& kernel, const FloatStrip& a, const FloatStrip& b,
+                 BlockOperands& strips) {
+  if (!a.lowest_place || !b.lowest_place) return false;
+  strips.to_a_places = std::ssize(a.values);
+  strips.to_b_places = std::ssize(b.values);
+  strips.place_bias = kFloatBias + kernel.window + *a.lowest_place + *b.lowest_place;
+  return strips.place_bias >= 0 && strips.place_bias <= 255;
 }
 
 int run(const FloatKernel& kernel, const FloatStrip& a, const FloatStrip& b, int first, int end,
         double* sums) {
-  if (!is_in_range(a, b, sums)) return first;
-  // A term that underflowed when it was scaled would no longer round down.
-  if (kernel.shape == FloatKernel::Short::kHalves && a.most * b.most > 0x1p120 * a.least * b.least)
+  BlockOperands strips{a.values.data(),
+                       b.values.data(),
+                       a.exponents.data(),
+                       b.exponents.data(),
+                       1,
+                       a.lines,
+                       kFloatBias + a.top + b.top - 2 * FloatStrip::kTopExponent};
+  if (kernel.shape == FloatKernel::Shape::kInteger)
+    return run_integers(kernel, strips, first, end, sums);
+  TilePair tiles;
+  if (std::min(a.least, b.least) < kLeastOperand || std::max(a.most, b.most) > kMostOperand ||
+      a.least * b.least < kLeastProduct || a.most * b.most > kMostProduct ||
+      !narrow_sums(sums, tiles.c_of(first))) {
     return first;
-  const bool cuts = kernel.rounding == Rounding::kTowardZero || kernel.frac_bits < kFloatFracBits;
-  if (cuts) std::fesetround(FE_TOWARDZERO);
-  const int done = blocks_for(kernel)(kernel, a, b, first, end, sums);
-  if (cuts) std::fesetround(FE_TONEAREST);
-  return done;
+  }
+  const bool has_places = find_places(kernel, a, b, strips);
+  const RunBlocks blocks = blocks_for(kernel, a.lines, has_places);
+  const bool cuts =
+      kernel.rounding != Rounding::kNearestEven || kernel.frac_bits < kFloatFracBits || has_places;
+  const auto run_from = [&](int start, int stop, TilePair& pair) {
+    if (cuts) std::fesetround(FE_TOWARDZERO);
+    const int reached = blocks(kernel, strips, start, stop, pair);
+    if (cuts) std::fesetround(FE_TONEAREST);
+    return reached;
+  };
+  int block = kernel.passes == 0 ? run_from(first, end, tiles) : first;
+  for (TilePair passes; kernel.passes > 0 && block < end; ++block) {
+    const int start = block * kernel.passes;
+    const int stop = start + kernel.passes;
+    std::fill_n(passes.c_of(start), kTileSize, 0.0F);
+    if (run_from(start, stop, passes) < stop ||
+        !add_c(kernel, a.lines, passes.c_of(stop), tiles.c_of(block), tiles.c_of(block + 1))) {
+      break;
+    }
+  }
+  for (int at = 0; at < a.lines * kTileCols; at += kTileCols) MMALAB_FOR(v, kTileCols / kLanes) {
+      store(load_widened(tiles.c_of(block) + at + v * kLanes), sums + at + v * kLanes);
+    }
+  return block;
+}
+
+void promote(double* sums, float* totals) {
+  for (int i = 0; i < kTileSize; i += kFloatLanes) {
+    hn::Store(hn::Load(kFloats, totals + i) + load_narrowed(sums + i), kFloats, totals + i);
+    MMALAB_FOR(half, 2) store(reals(0), sums + i + half * kLanes);
+  }
 }
 
 const FloatTier* tier_of_target() {
-  static constexpr FloatTier kTier{pack, run};
+  static constexpr FloatTier kTier{pack_floats, run, mark_places, promote};
   return &kTier;
 }
 

@@ -1,4 +1,4 @@
-// Vectors of floats and of integers as wide or half as wide, for the target being compiled.
+// Vectors of floats, and of integers up to as wide, for the target being compiled.
 #if defined(MMALAB_FAST_FLOAT_LANES_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef MMALAB_FAST_FLOAT_LANES_H
 #undef MMALAB_FAST_FLOAT_LANES_H
@@ -18,12 +18,18 @@ inline constexpr int kFloatBias = 127;
 inline constexpr hn::ScalableTag<float> kFloats;
 inline constexpr hn::ScalableTag<std::int32_t> kInts;
 inline constexpr hn::ScalableTag<std::int16_t> kShorts;
+inline constexpr hn::ScalableTag<std::uint8_t> kBytes;
+inline constexpr hn::ScalableTag<std::int8_t> kSignedBytes;
 inline constexpr hn::Rebind<float, hn::ScalableTag<double>> kHalfFloats;
 inline constexpr int kFloatLanes = hn::MaxLanes(kFloats);
 using Floats = hn::Vec<hn::ScalableTag<float>>;
 using Ints = hn::Vec<hn::ScalableTag<std::int32_t>>;
 using Shorts = hn::Vec<hn::ScalableTag<std::int16_t>>;
+using Bytes = hn::Vec<hn::ScalableTag<std::uint8_t>>;
 
+HWY_INLINE Bytes bytes(int value) {
+  return hn::Set(kBytes, static_cast<std::uint8_t>(value));
+}
 HWY_INLINE Ints ints(std::int32_t value) {
   return hn::Set(kInts, value);
 }
@@ -50,6 +56,20 @@ HWY_INLINE Ints truncated(Floats x) {
 #else
   return hn::ConvertTo(kInts, x);
 #endif
+}
+
+// Adds 1 to each count whose x is below its limit, as signed bytes.
+HWY_INLINE Bytes count_below(Bytes counts, Bytes x, Bytes limit) {
+  const auto is_below_limit = hn::BitCast(kSignedBytes, x) < hn::BitCast(kSignedBytes, limit);
+#if HWY_TARGET == HWY_AVX3
+  return Bytes{_mm512_mask_add_epi8(counts.raw, is_below_limit.raw, counts.raw, bytes(1).raw)};
+#else
+  return counts - hn::BitCast(kBytes, hn::VecFromMask(kSignedBytes, is_below_limit));
+#endif
+}
+
+HWY_INLINE Reals load_widened(const float* from) {
+  return hn::PromoteTo(kReals, hn::Load(kHalfFloats, from));
 }
 
 HWY_INLINE Floats load_narrowed(const double* from) {

@@ -1,4 +1,4 @@
-// The short blocks of FloatKernel::Short, as RDNA has them, for the target being compiled. Their
+// The short blocks that RDNA and processors have, for the target being compiled. Their
 // functions are like those of float_blocks.h.
 #if defined(MMALAB_FAST_FLOAT_SHORT_BLOCKS_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef MMALAB_FAST_FLOAT_SHORT_BLOCKS_H
@@ -18,10 +18,6 @@ inline constexpr int kShortWindow = FloatKernel::kMergeBits;
 HWY_INLINE Floats product_at(const BlockOperands& block, int lane, int row, int col) {
   const BlockOperands operands = block.from(lane);
   return hn::Set(kFloats, operands.a[row]) * hn::Load(kFloats, operands.b + col);
-}
-
-HWY_INLINE Ints result_mask(const FloatKernel& kernel) {
-  return ints(kernel.keeps_upper_half ? ~0xffff : ~0);
 }
 
 // Two products. Every term is multiplied by c's sign, so that the negative ones are those to
@@ -48,42 +44,97 @@ HWY_INLINE bool ones_complement_block(const FloatKernel& kernel, const BlockOper
       }
       sum = hn::IfThenZeroElse(largest == field(FloatKernel::kShortFloor + kFloatBias), sum);
       const Floats unit = as_floats(exponent - field(kShortWindow)) ^ sign;
-      const Floats result = finished<kFinish>(kernel, sum, unit, top) + hn::Zero(kFloats);
-      hn::Store(as_floats(as_ints(result) & result_mask(kernel)), kFloats, d + at);
+      hn::Store(finished<kFinish>(kernel, sum, unit, top) + hn::Zero(kFloats), kFloats, d + at);
     }
-  return hn::AllTrue(kInts, top < field(kernel.max_exponent + kFloatBias));
+  return fits_grid(kernel, top);
 }
 
 template <int kHalf, Finish kFinish>
 HWY_INLINE bool halves_block(const FloatKernel& kernel, const BlockOperands& block, const float* c,
                              float* d) {
   HWY_ALIGN std::int32_t fields[2][kTileSize];
-  MMALAB_FOR(half, 2)
-  find_exponents<kHalf>(block.from(half * kHalf), kHalf, FloatKernel::kShortFloor, fields[half]);
+  for (int half = 0; half < kernel.groups; ++half) {
+    find_exponents<kHalf>(block.from(half * kHalf), kHalf, FloatKernel::kShortFloor, fields[half]);
+  }
   Ints top = ints(0);
   for (int row = 0; row < block.rows; ++row) MMALAB_FOR(v, kFloatsPerRow) {
       const int col = v * kFloatLanes;
       const int at = row * kTileCols + col;
       const Floats addend = hn::Load(kFloats, c + at);
       const Ints c_exponent = hn::Max(field_of(addend), least_normal_field(kernel));
-      const Ints own[2] = {hn::Load(kInts, fields[0] + at), hn::Load(kInts, fields[1] + at)};
+      const Ints own[2] = {hn::Load(kInts, fields[0] + at),
+                           hn::Load(kInts, fields[kernel.groups - 1] + at)};
       const Ints exponent =
           hn::Max(c_exponent - field(FloatKernel::kExtraBitsOfC), hn::Max(own[0], own[1]));
       Ints sum =
           hn::IfThenZeroElse(exponent - c_exponent > field(kShortWindow),
                              truncated(hn::Floor(addend * scale_for(kShortWindow, exponent))));
       MMALAB_FOR(half, 2) {
+        if (half == kernel.groups) break;
         const Floats scale = scale_for(kShortWindow, own[half]);
         Ints part = ints(0);
         MMALAB_FOR(lane, kHalf)
         part += truncated(hn::Floor(product_at(block, half * kHalf + lane, row, col) * scale));
         sum += shifted_down(part, hn::ShiftRight<kFloatFracBits>(exponent - own[half]));
       }
-      const Floats result =
-          finished<kFinish>(kernel, sum, as_floats(exponent - field(kShortWindow)), top);
-      hn::Store(as_floats(as_ints(result) & result_mask(kernel)), kFloats, d + at);
+      const Floats unit = as_floats(exponent - field(kShortWindow));
+      hn::Store(finished<kFinish>(kernel, sum, unit, top), kFloats, d + at);
     }
-  return hn::AllTrue(kInts, top < field(kernel.max_exponent + kFloatBias));
+  return fits_grid(kernel, top);
+}
+
+// The processor must round toward zero. Then subtracting the larger term from the sum is exact.
+HWY_INLINE Floats sum_to_odd(Floats x, Floats y) {
+  const Floats cut = x + y;
+  const auto is_exact = hn::And(cut - x == y, cut - y == x);
+  return cut | hn::IfThenZeroElse(is_exact, as_floats(ints(1)));
+}
+
+// The sum of all products, each rounded to odd in the window, and then itself in fp32.
+HWY_INLINE void add_products_to_odd(const FloatKernel& kernel, const BlockOperands& block,
+                                    float* sums) {
+  HWY_ALIGN std::int32_t fields[kTileSize];
+  find_exponents<1>(block, kernel.lanes, kernel.floor, fields);
+  for (int row = 0; row < block.rows; ++row) MMALAB_FOR(v, kFloatsPerRow) {
+      const int at = row * kTileCols + v * kFloatLanes;
+      const Ints exponent = hn::Load(kInts, fields + at);
+      const Floats scale = scale_for(kernel.window, exponent);
+      Ints sum = ints(0);
+      for (int lane = 0; lane < kernel.lanes; ++lane) {
+        const Floats term = product_at(block, lane, row, v * kFloatLanes) * scale;
+        const Floats below = hn::Floor(term);
+        sum += truncated(below) | as_ints(hn::IfThenZeroElse(below == term, as_floats(ints(1))));
+      }
+      hn::Store(converted_to_odd(sum) * as_floats(exponent - field(kernel.window)), kFloats,
+                sums + at);
+    }
+}
+
+HWY_INLINE bool ieee_sums_block(const FloatKernel& kernel, const BlockOperands& block,
+                                const float* c, float* d) {
+  HWY_ALIGN static constexpr float kZeros[kTileSize] = {};
+  HWY_ALIGN float terms[FloatKernel::kMostTerms][kTileSize];
+  if (kernel.window > 0) add_products_to_odd(kernel, block, terms[0]);
+  for (int lane = 0; lane < kernel.lanes && kernel.window == 0; ++lane) {
+    for (int row = 0; row < block.rows; ++row) MMALAB_FOR(v, kFloatsPerRow) {
+        const int col = v * kFloatLanes;
+        hn::Store(product_at(block, lane, row, col), kFloats, terms[lane] + row * kTileCols + col);
+      }
+  }
+  for (int step = 0; step < kernel.steps; ++step) {
+    const int second = kernel.terms[step][1];
+    float* x = terms[kernel.terms[step][0]];
+    const float* y = second < kernel.lanes ? terms[second] : second == kernel.lanes ? c : kZeros;
+    float* sum = step + 1 < kernel.steps ? x : d;
+    const bool is_to_odd = kernel.rounding == Rounding::kToOdd && y != kZeros;
+    for (int row = 0; row < block.rows; ++row) MMALAB_FOR(v, kFloatsPerRow) {
+        const int at = row * kTileCols + v * kFloatLanes;
+        const Floats left = hn::Load(kFloats, x + at);
+        const Floats right = hn::Load(kFloats, y + at);
+        hn::Store(is_to_odd ? sum_to_odd(left, right) : left + right, kFloats, sum + at);
+      }
+  }
+  return true;
 }
 
 }  // namespace mmalab::HWY_NAMESPACE

@@ -12,13 +12,13 @@ namespace {
 std::vector<Named<std::int64_t>> available_targets() {
   constexpr std::array<Named<std::int64_t>, 5> kKnown{{{"avx512", HWY_AVX3},
                                                        {"avx2", HWY_AVX2},
-                                                       {"neon", HWY_NEON},
+                                                       {"neon", MMALAB_NEON_TARGETS},
                                                        {"portable", HWY_EMU128},
                                                        {"portable", HWY_SCALAR}}};
   const std::int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
   std::vector<Named<std::int64_t>> targets;
   for (const auto& target : kKnown) {
-    if ((target.value & usable) != 0) targets.push_back(target);
+    if ((target.value & usable) != 0) targets.push_back({target.name, target.value & usable});
   }
   return targets;
 }

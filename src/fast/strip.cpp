@@ -22,23 +22,51 @@ struct LineWindow {
 };
 
 template <typename Word>
+Code code_at(const std::byte* address, Code mask) {
+  Word word;
+  std::memcpy(&word, address, sizeof word);
+  return word & mask;
+}
+
+// The processor foresees neither short runs of cache lines nor long strides.
+void prefetch(const std::byte* address, std::ptrdiff_t ahead) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the matrix
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + ahead));
+}
+
+template <typename Word>
 void copy_words(LineWindow from, std::size_t first, std::size_t count, Code* __restrict to) {
-  // Where k runs across the cache lines, the processor does not foresee the next one.
-  constexpr std::uintptr_t kAhead = 16;
-  for (std::size_t k = first; k < first + count; ++k, to += from.width) {
-    const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(k) * from.stride;
-    for (const int line : {0, from.lines - 1}) {
-      const auto address = reinterpret_cast<std::uintptr_t>(from.starts[line] + offset);
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the matrix
-      __builtin_prefetch(reinterpret_cast<const void*>(address + kAhead * from.stride));
+  constexpr std::ptrdiff_t kAhead = 16;
+  constexpr int kAtOnce = kTileRows;
+  const std::ptrdiff_t start = static_cast<std::ptrdiff_t>(first) * from.stride;
+  // Where k runs across the cache lines, all lines take a few steps together.
+  const std::size_t steps = std::abs(from.stride) > std::ptrdiff_t{sizeof(Word)} ? 8 : count;
+  if (from.lines < from.width) std::fill_n(to, count * from.width, 0);
+  for (std::size_t k = 0; k < count; k += steps) {
+    const std::size_t end = std::min(k + steps, count);
+    for (std::size_t i = k; i < end && steps < count; ++i) {
+      for (const int line : {0, from.lines - 1}) {
+        prefetch(from.starts[line],
+                 start + (static_cast<std::ptrdiff_t>(i) + kAhead) * from.stride);
+      }
     }
+    int line = 0;
+    const auto copy_lines = [&]<int kLines>() {
+      for (; line + kLines <= from.lines; line += kLines) {
+        std::array<const std::byte*, kLines> starts;
+        std::copy_n(from.starts + line, kLines, starts.begin());
+        std::ptrdiff_t offset = start + static_cast<std::ptrdiff_t>(k) * from.stride;
+        for (std::size_t i = k; i < end; ++i, offset += from.stride) {
 #pragma GCC unroll 4
-    for (int line = 0; line < from.lines; ++line) {
-      Word word;
-      std::memcpy(&word, from.starts[line] + offset, sizeof word);
-      to[line] = word & from.mask;
-    }
-    if (from.lines < from.width) std::fill(to + from.lines, to + from.width, 0);
+          for (int j = 0; j < kLines; ++j) {
+            to[i * from.width + line + j] = code_at<Word>(starts[j] + offset, from.mask);
+          }
+        }
+      }
+    };
+    copy_lines.template operator()<kAtOnce>();
+    copy_lines.template operator()<1>();
   }
 }
 
@@ -114,10 +142,31 @@ const FloatStrip& Strip::floats() {
 }
 
 void Strip::pack() {
+  const FloatKernel kernel = plan_.float_kernel.value_or(FloatKernel());
   DoubleStrip& wide = scratch_.doubles;
-  decode(wide);
-  float_tier()->pack(wide.values.data(), wide.weights.data(), scales_start_, is_a_, floats_);
+  decode(wide, kernel.shape == FloatKernel::Shape::kExactGroups);
+  if (kernel.passes > 1) {
+    order_by_passes(kernel, wide.values.data());
+    order_by_passes(kernel, wide.weights.data());
+  }
+  const FloatTier& tier = *float_tier();
+  tier.pack(wide.values.data(), wide.weights.data(), scales_start_, is_a_, floats_);
+  if (kernel.has_narrow_window) tier.mark_places(is_a_, floats_);
   floats_.lines = lines_;
+}
+
+void Strip::order_by_passes(const FloatKernel& kernel, double* numbers) const {
+  const int runs = kernel.lanes / kernel.pass_lanes;
+  const int length = kernel.pass_lanes * width_;
+  std::vector<double> given;
+  for (std::size_t block = 0; block < blocks_.size(); ++block) {
+    given.assign(numbers, numbers + lanes_at(1));
+    for (int pass = 0; pass < kernel.passes; ++pass) {
+      for (int run = 0; run < runs; ++run) {
+        numbers = std::copy_n(&given[(run * kernel.passes + pass) * length], length, numbers);
+      }
+    }
+  }
 }
 
 void Strip::gather(AlignedVector<Code>& codes) const {
@@ -150,7 +199,7 @@ void Strip::gather(AlignedVector<Code>& codes) const {
   std::fill(to + scales_at(blocks_.size()), to + size_, 0);
 }
 
-void Strip::decode(DoubleStrip& strip) const {
+void Strip::decode(DoubleStrip& strip, bool by_scales) const {
   if (!plan_.operands) throw std::logic_error("doubles for a unit that has none");
   const Unit& unit = plan_.unit;
   const OperandRules& rules = *plan_.operands;
@@ -166,7 +215,9 @@ void Strip::decode(DoubleStrip& strip) const {
   codec.decode(is_a_ ? unit.a : unit.b,
                rules.flushes[static_cast<int>(is_a_ ? Port::kA : Port::kB)], codes, scales_start_,
                values);
-  strip.largest_weight = codec.weigh(is_a_ ? rules.a : rules.b, values, scales_start_, weights);
+  const WeightRange own = is_a_ ? rules.a : rules.b;
+  strip.largest_weight =
+      codec.weigh(by_scales ? WeightRange() : own, values, scales_start_, weights);
   if (!unit.scale) return;
 
   const std::size_t count = size_ - scales_start_;
@@ -179,7 +230,7 @@ void Strip::decode(DoubleStrip& strip) const {
   codec.decode(unit.scale->format, flushes, codes + scales_start_, count, values + scales_start_);
   const double largest =
       codec.weigh(rules.scale, values + scales_start_, count, weights + scales_start_);
-  if (!rules.folds_scales) return;
+  if (!rules.folds_scales && !by_scales) return;
   strip.largest_weight *= largest;
   fold_scales(strip);
 }

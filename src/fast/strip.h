@@ -50,8 +50,10 @@ class Strip {
     return scale && (is_a_ ? scale->scales_a() : scale->scales_b());
   }
   void gather(AlignedVector<Code>& codes) const;
-  void decode(DoubleStrip& strip) const;
+  // With `by_scales`, an operand is multiplied by its scale, and weighs what that does.
+  void decode(DoubleStrip& strip, bool by_scales = false) const;
   void pack();
+  void order_by_passes(const FloatKernel& kernel, double* numbers) const;
   void fold_scales(DoubleStrip& strip) const;
 
   const UnitPlan& plan_;

@@ -42,13 +42,18 @@ void TileRunner::close(Code* sums) {
   codec_->encode(encoder.format, encoder.nan, wires_.data(), kTileSize, sums);
 }
 
-void TileRunner::run(const TileJob& job) {
+void TileRunner::run(const TileJob& job, float* totals) {
   if (plan_.operands) {
-    const std::size_t used = job.rows() * kTileCols;
-    std::memcpy(wires_.data(), job.sums, used * sizeof(double));
-    std::fill(wires_.data() + used, wires_.data() + kTileSize, 0);
-    run_on_doubles(job);
-    std::memcpy(job.sums, wires_.data(), used * sizeof(double));
+    // Most often the fp32 kernel does all, and the sums need not move.
+    auto* sums = reinterpret_cast<double*>(job.sums);
+    if (const int done = run_float_kernel(job, 0, sums); done < std::ssize(job.blocks)) {
+      const std::size_t used = job.rows() * kTileCols;
+      std::memcpy(wires_.data(), job.sums, used * sizeof(double));
+      std::fill(wires_.data() + used, wires_.data() + kTileSize, 0);
+      run_on_doubles(job, done);
+      std::memcpy(job.sums, wires_.data(), used * sizeof(double));
+    }
+    if (totals != nullptr) float_tier()->promote(sums, totals);
     return;
   }
   for (int row = 0; row < job.rows(); ++row) {
@@ -58,27 +63,31 @@ void TileRunner::run(const TileJob& job) {
   }
 }
 
-void TileRunner::run_on_doubles(const TileJob& job) {
+int TileRunner::run_float_kernel(const TileJob& job, int block, double* sums) {
   const int blocks = static_cast<int>(job.blocks.size());
-  const std::uint64_t outputs = job.rows() * job.b.lines();
+  // The kernel knows no format for c but the accumulator's.
+  if (!plan_.float_kernel || job.paired || block == blocks ||
+      (plan_.unit.c && job.blocks[block].index == 0)) {
+    return block;
+  }
+  const int done =
+      float_tier()->run(*plan_.float_kernel, job.a.floats(), job.b.floats(), block, blocks, sums);
+  counts_.float_kernel += static_cast<std::uint64_t>(job.rows() * job.b.lines()) * (done - block);
+  return done;
+}
+
+void TileRunner::run_on_doubles(const TileJob& job, int block) {
+  const int blocks = static_cast<int>(job.blocks.size());
   if (plan_.ieee) {
     ieee_kernel()(*plan_.ieee, double_tile(job, 0, 0, job.rows()), blocks);
-    counts_.ieee_kernel += outputs * blocks;
+    counts_.ieee_kernel += static_cast<std::uint64_t>(job.rows() * job.b.lines()) * blocks;
     return;
   }
-  int block = 0;
-  if (plan_.float_kernel && !job.paired) {
-    // The kernel knows no format for c but the accumulator's.
-    if (plan_.unit.c && job.blocks.front().index == 0) run_carefully(job, block++);
-    // A sum that is too large for it is most often so in the first block or two only.
-    constexpr int kAttempts = 4;
-    for (int attempt = 0; attempt < kAttempts && block < blocks; ++attempt) {
-      const int done = float_tier()->run(*plan_.float_kernel, job.a.floats(), job.b.floats(), block,
-                                         blocks, wires_.data());
-      counts_.float_kernel += outputs * (done - block);
-      block = done;
-      if (block < blocks) run_carefully(job, block++);
-    }
+  // A sum that is too large for the fp32 kernel is most often so in the first block or two only.
+  const int attempts = plan_.float_kernel && !job.paired ? 4 : 0;
+  for (int attempt = 0; attempt < attempts && block < blocks; ++attempt) {
+    run_carefully(job, block);
+    block = run_float_kernel(job, block + 1, wires_.data());
   }
   if (block == blocks || try_programs(job, block, blocks, 0, job.rows())) return;
   for (; block < blocks; ++block) run_carefully(job, block);

@@ -43,13 +43,16 @@ class TileRunner {
   // That form is a double's bits if the plan has operand rules, and a code otherwise.
   void open(Code* sums);
   void close(Code* sums);
-  void run(const TileJob& job);
+  // With `totals`, the sums are then added to those and cleared. That needs operand rules.
+  void run(const TileJob& job, float* totals = nullptr);
 
   const TierCounts& counts() const { return counts_; }
   void count_on_ref(std::uint64_t blocks) { counts_.ref += blocks; }
 
  private:
-  void run_on_doubles(const TileJob& job);
+  // From that block on, as far as it can. Returns the first that is left.
+  int run_float_kernel(const TileJob& job, int block, double* sums);
+  void run_on_doubles(const TileJob& job, int block);
   void run_program(const TileJob& job, int block, int first_row, int rows);
   bool try_programs(const TileJob& job, int first, int end, int first_row, int rows);
   void run_carefully(const TileJob& job, int block);

@@ -104,7 +104,10 @@ UnitPlan::UnitPlan(const Unit& given) : unit(given) {
     }
     plan.is_monotone = is_monotone(unit, plan.programs.back());
   }
-  if (suits_kernels) float_kernel = float_kernel_for(chained(unit), later);
+  float_kernel = float_kernel_for(chained(unit), later);
+  if (float_kernel && !suits_kernels && float_kernel->shape != FloatKernel::Shape::kExactGroups) {
+    float_kernel.reset();
+  }
 }
 
 }  // namespace mmalab

@@ -143,9 +143,63 @@ Unit unit_near_a_kernel(std::uint64_t seed) {
   return unit;
 }
 
-void check_designs_near_kernels(std::uint64_t first, std::uint64_t end) {
+// The same for narrow windows, passes, exact groups, integers and sums of two terms.
+Unit unit_near_exact_sums(std::uint64_t seed) {
+  RandomStream random(seed, 2);
+  const auto format = [&](const std::vector<std::string>& names) {
+    return format_named(random.pick(names));
+  };
+  using enum Wiring;
+  const int kind = static_cast<int>(seed % 6);
+  Unit unit = default_unit(std::array{kFused, kSplit, kScaled4, kInteger, kPairwise, kFused}[kind]);
+  if (unit.wiring == kInteger) {
+    unit.a = format({"int8", "uint8", "int4", "uint10", "int12"});
+    unit.b = format({"int8", "uint8", "uint4", "uint10"});
+    unit.acc = format({"int32", "int32", "int24", "int20", "int48"});
+    unit.saturate = random.one_in(2);
+    unit.n_fma = random.between(1, 40);
+    return unit;
+  }
+  unit.a = format({"e4m3", "e5m2", "e2m1", "e4m3fnuz", "fp16", "bf16"});
+  unit.b = random.one_in(2) ? unit.a : format({"e4m3", "e5m2", "e3m2"});
+  unit.rounding = random.one_in(2) ? Rounding::kTowardZero : Rounding::kNearestEven;
+  unit.flush_inputs = random.one_in(6);
+  if (kind == 1 && unit.a.name == "bf16") unit.via = unit.a;
+  if (kind < 2) {
+    unit.acc = format({"fp32", "fp32", "fp16", "bf16"});
+    unit.n_fma = 8 << random.between(0, 3);
+    unit.fraction_bits = random.one_in(4) ? 25 : random.between(7, 17);
+    if (random.one_in(3)) unit.keep = random.between(5, 23);
+    if (random.one_in(4)) unit.exponent_floor = random.between(-30, 10);
+    if (random.one_in(4)) unit.c_place = CPlace::kAfterProducts;
+    if (unit.c_place == CPlace::kAfterProducts) unit.c_rounding = Rounding::kNearestEven;
+    if (kind == 0 && random.one_in(4)) unit.scale = BlockScale{format({"ue8m0"}), unit.n_fma};
+  } else if (unit.wiring == kScaled4) {
+    unit.a = format({"e2m1", "e2m1", "e2m3", "int4"});
+    unit.b = format({"e2m1", "e2m1", "int2"});
+    const int lanes = 4 << random.between(0, 2);
+    unit.group_lanes = lanes;
+    unit.n_fma = lanes << random.between(1, 3);
+    unit.scale = BlockScale{format({"ue8m0", "ue4m3"}), lanes << random.between(0, 1),
+                            random.one_in(5) ? Scaled::kOnlyB : Scaled::kBoth};
+    unit.fraction_bits = random.between(1, 41);
+  } else {
+    unit.n_fma = random.between(1, 9);
+    unit.rounding = Rounding::kToOdd;
+    unit.signed_zero = random.one_in(2);
+  }
+  if (kind == 5) {
+    unit.sticky = true;
+    unit.c_place = CPlace::kAfterProducts;
+    unit.fraction_bits = random.between(1, 26);
+  }
+  return unit;
+}
+
+void check_designs_near_kernels(std::uint64_t first, std::uint64_t end,
+                                Unit (*unit_for)(std::uint64_t)) {
   for (std::uint64_t seed = first; seed < end; ++seed) {
-    const Unit unit = unit_near_a_kernel(seed);
+    const Unit unit = unit_for(seed);
     EXPECT_EQ(check_vectors(unit, seed, 200), "");
     EXPECT_EQ(check_matrices(unit, seed), "");
   }
@@ -195,7 +249,11 @@ TEST(Fast, EqualsRefOnRandomDesigns) {
 }
 
 TEST(Fast, EqualsRefOnDesignsNearTheTunedKernels) {
-  check_designs_near_kernels(0, 400);
+  check_designs_near_kernels(0, 400, unit_near_a_kernel);
+}
+
+TEST(Fast, EqualsRefOnDesignsNearTheKernelsOfExactSums) {
+  check_designs_near_kernels(0, 180, unit_near_exact_sums);
 }
 
 TEST(Fast, EqualsRefOnRandomGraphs) {
@@ -209,6 +267,33 @@ TEST(Fast, EqualsRefOneStepFromEachKernel) {
   for (const char* arch : {"rdna3", "rdna4"}) {
     for (const char* format : {"fp16", "bf16"})
       check_neighbours(builtin_unit(arch, format, format));
+  }
+}
+
+TEST(Fast, EqualsRefOneStepFromTheKernelsOfExactSums) {
+  for (const char* arch : {"x86", "arm", "power10", "riscv"}) {
+    Unit unit = builtin_unit(arch, "bf16", "fp32");
+    if (unit.wiring == Wiring::kGraph) unit.n_fma = 4;
+    check_neighbours(as_graph(unit));
+  }
+}
+
+TEST(Fast, PromotesAsTheTraceDoes) {
+  std::uint64_t seed = 0;
+  for (const char* acc : {"fp32", "fp16"}) {
+    for (const char* schedule : {"promote=32", "promote=288", "promote=64,split_k=2"}) {
+      for (int kind = 0; kind < kMatrixKinds; ++kind) {
+        GemmProblem problem = hard_problem(builtin_unit("h100", "e5m2", acc),
+                                           static_cast<MatrixKind>(kind), {5, 330, 3}, ++seed);
+        problem.schedule = parse_schedule(schedule);
+        const Matrix expected = product_by_trace(problem);
+        for (const std::string& target : simd_targets()) {
+          const ScopedSimdTarget scope(target);
+          EXPECT_EQ(first_difference(expected, gemm(problem, {.threads = 1})), "") << seed;
+          EXPECT_EQ(first_difference(expected, product_by_elements(problem)), "") << seed;
+        }
+      }
+    }
   }
 }
 
@@ -253,7 +338,8 @@ TEST(LongFast, EqualsRefOnRandomDesigns) {
 }
 
 TEST(LongFast, EqualsRefOnDesignsNearTheTunedKernels) {
-  check_designs_near_kernels(400, 4000);
+  check_designs_near_kernels(400, 4000, unit_near_a_kernel);
+  check_designs_near_kernels(180, 3000, unit_near_exact_sums);
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "fast/simd_targets.h"
 #include "support/random.h"
 #include "support/workers.h"
+#include "tb/common/hard_matrices.h"
 #include "tb/common/test_units.h"
 #include "tb/fast/bench_data.h"
 
@@ -21,18 +22,21 @@ namespace {
 constexpr const char* kUsage = R"(usage: gemm_benchmark [OPTION]...
   --size N      M, N and K (2048); the other sizes scale with it
   --threads N   for both sides (one for each core)
+  --goals       the table of goals, and nothing else
   --units TEXT  a row for each built-in unit whose name holds TEXT, and nothing else;
                 a semicolon separates several
   --mixed       also the units whose a and b have different formats
   --cpu-time    processor time instead of wall time, for one thread on a busy machine
 )";
 
-constexpr double kHeadlineGoal = 0.20;
+// Of SGEMM, for every unit that has no higher one.
+constexpr double kLeastGoal = 0.04;
 
 struct Settings {
   std::size_t size = 2048;
   int threads = 0;
   std::optional<std::string> units;
+  bool goals = false;
   bool mixed = false;
   bool cpu_time = false;
 };
@@ -44,6 +48,8 @@ Settings read_settings(const std::vector<std::string>& words) {
     const std::uint64_t number = has_value ? parse_unsigned(words[i + 1]).value_or(0) : 0;
     if (words[i] == "--mixed") {
       settings.mixed = true;
+    } else if (words[i] == "--goals") {
+      settings.goals = true;
     } else if (words[i] == "--cpu-time") {
       settings.cpu_time = true;
     } else if (words[i] == "--units" && has_value) {
@@ -111,13 +117,23 @@ class Benchmark {
   explicit Benchmark(Settings settings) : settings_(std::move(settings)), size_(settings_.size) {}
 
   void run() {
-    std::printf("%zu cubed, %d threads, %s; OpenBLAS uses its %s kernels.\n", size_,
-                settings_.threads, simd_targets().front().c_str(), openblas_get_corename());
-    if (!settings_.units) print_other_figures();
-    print_units();
+    std::printf("%d threads, %s; OpenBLAS uses its %s kernels.\n", settings_.threads,
+                simd_targets().front().c_str(), openblas_get_corename());
+    if (settings_.units) return print_units();
+    if (!settings_.goals) print_other_figures();
+    const Ratios ratios = all_ratios();
+    print_goals(ratios);
+    if (!settings_.goals) print_wirings(ratios);
   }
 
  private:
+  // Of SGEMM, with each unit.
+  using Ratios = std::multimap<double, NamedUnit>;
+
+  Shape cube() const { return {size_, size_, size_}; }
+  // A 32nd of the work. At the usual size it is one patch, so packing has the share it has there.
+  Shape survey_shape() const { return {size_ / 2, size_ / 4, size_ / 4}; }
+
   double now() const {
     if (settings_.cpu_time) return static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
@@ -130,15 +146,17 @@ class Benchmark {
     return now() - start;
   }
 
-  Timer sgemm_timer(int threads) const {
-    return [this, threads] {
-      const auto n = static_cast<blasint>(size_);
+  Timer sgemm_timer(int threads, Shape shape) const {
+    return [this, threads, shape] {
+      const auto m = static_cast<blasint>(shape.rows);
+      const auto k = static_cast<blasint>(shape.depth);
+      const auto n = static_cast<blasint>(shape.cols);
       // Made at first use, so that they are not part of the peak memory that is reported.
       static const std::vector<float> a = normal_floats(size_ * size_, 1);
       static const std::vector<float> b = normal_floats(size_ * size_, 2);
-      static std::vector<float> d(size_ * size_);
+      static std::vector<float> d(size_ * size_, 1);
       const auto multiply = [&] {
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data(), n, b.data(), n,
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a.data(), k, b.data(), n,
                     0, d.data(), n);
       };
       openblas_set_num_threads(threads);
@@ -199,8 +217,8 @@ class Benchmark {
           "fp16, speed of two threads over one",
           race(cube_timer(fp16, Data::kNormal, 1), cube_timer(fp16, Data::kNormal, 2), 8).speed(),
           1.8);
-      print_row(
-          {"the same for SGEMM", fixed(race(sgemm_timer(1), sgemm_timer(2), 2).speed(), 2), ""});
+      print_row({"the same for SGEMM",
+                 fixed(race(sgemm_timer(1, cube()), sgemm_timer(2, cube()), 2).speed(), 2), ""});
     }
     const Timer usual = cube_timer(fp16, Data::kNormal, threads);
     at_least("fp16, half the operands zero, speed over normal data's",
@@ -237,56 +255,98 @@ class Benchmark {
     print_row({"its time over that for a quarter of K", fixed(depths.speed(), 1), "about 4"});
   }
 
-  static std::pair<std::string, double> class_and_goal(const NamedUnit& named) {
-    for (const char* format : {"fp16", "bf16"}) {
-      if (named.unit == builtin_unit("h100", format, "fp32")) {
-        return {concat("fused: h100 ", format, " into fp32"), kHeadlineGoal};
-      }
-    }
-    if (named.unit.wiring == Wiring::kFused) return {"fused: the others", 0.10};
-    return {name_in(kWiringNames, named.unit.wiring), 0.04};
+  Race survey(const Unit& unit) const {
+    const auto [rows, depth, cols] = survey_shape();
+    return race(
+        sgemm_timer(settings_.threads, survey_shape()),
+        gemm_timer(bench_problem(unit, Data::kNormal, rows, depth, cols), settings_.threads), 0.1);
   }
 
-  bool is_chosen(const std::string& label) const {
-    return !settings_.units || std::ranges::any_of(split(*settings_.units, ';'), [&](auto text) {
-      return label.find(text) != std::string::npos;
+  std::vector<NamedUnit> chosen_units() const {
+    std::vector<NamedUnit> units = distinct_builtin_units();
+    std::erase_if(units, [&](const NamedUnit& named) {
+      const auto is_in_name = [&](auto text) {
+        return named.label().find(text) != std::string::npos;
+      };
+      return (named.unit.a != named.unit.b && !settings_.mixed) ||
+             (settings_.units && std::ranges::none_of(split(*settings_.units, ';'), is_in_name));
     });
+    if (units.empty()) throw Error("no unit's name holds that text");
+    return units;
+  }
+
+  std::string survey_text() const {
+    const auto [rows, depth, cols] = survey_shape();
+    return concat(rows, " x ", depth, " x ", cols);
   }
 
   void print_units() const {
-    double best_sgemm = INFINITY;
-    const double products = static_cast<double>(size_ * size_ * size_);
-    if (settings_.units) print_header({"unit", "G products/s", "of SGEMM", "goal"});
-
-    // By class and goal: each unit's ratio and name.
-    std::map<std::pair<std::string, double>, std::multimap<double, std::string>> classes;
-    for (const NamedUnit& named : distinct_builtin_units()) {
-      if (named.unit.a != named.unit.b && !settings_.mixed) continue;
-      if (!is_chosen(named.label())) continue;
-      const auto key = class_and_goal(named);
-      const double patience = key.second == kHeadlineGoal ? 4 : 0.7;
-      const auto [sgemm, seconds] =
-          race(sgemm_timer(settings_.threads),
-               cube_timer(named.unit, Data::kNormal, settings_.threads), patience);
-      best_sgemm = std::min(best_sgemm, sgemm);
-      classes[key].emplace(sgemm / seconds, named.label());
-      if (!settings_.units) continue;
-      print_row({named.label(), fixed(products / seconds / 1e9, 2), fixed(sgemm / seconds, 3),
-                 goal_text(fixed(key.second, 2), sgemm / seconds >= key.second)});
+    const std::vector<NamedUnit> units = chosen_units();
+    const auto [rows, depth, cols] = survey_shape();
+    const double products = static_cast<double>(rows * depth * cols) / 1e9;
+    print_header({"unit, at " + survey_text(), "G products/s", "SGEMM's", "of SGEMM"});
+    for (const NamedUnit& named : units) {
+      const Race best = survey(named.unit);
+      print_row({named.label(), fixed(products / best.seconds, 2),
+                 fixed(products / best.baseline, 1), fixed(best.speed(), 3)});
     }
-    if (classes.empty()) throw Error("no unit's name holds that text");
-    std::printf("\nAt its best, SGEMM did %.1f G products a second.\n",
-                products / best_sgemm / 1e9);
-    if (settings_.units) return;
+  }
 
-    print_header({"wiring", "units", "of SGEMM", "goal", "the slowest"});
-    for (const auto& [key, units] : classes) {
-      const auto& [least, slowest] = *units.begin();
-      const std::string range =
-          fixed(least, 3) + (units.size() > 1 ? " to " + fixed(units.rbegin()->first, 3) : "");
-      print_row({key.first, concat(units.size()), range,
-                 goal_text(fixed(key.second, 2), least >= key.second),
-                 units.size() > 1 ? slowest : ""});
+  Ratios all_ratios() const {
+    Ratios ratios;
+    for (const NamedUnit& named : chosen_units()) ratios.emplace(survey(named.unit).speed(), named);
+    return ratios;
+  }
+
+  void print_goals(const Ratios& ratios) const {
+    const int threads = settings_.threads;
+    const bool is_avx512 = simd_targets().front() == "avx512";
+    const auto print_goal = [](const std::string& what, double ratio, double goal) {
+      print_row({what, fixed(ratio, 3), goal_text(fixed(goal, 2), ratio >= goal)});
+    };
+    const auto against_sgemm = [&](const std::string& what, const Unit& unit, double goal) {
+      const Timer timer = cube_timer(unit, Data::kNormal, threads);
+      print_goal(what, race(sgemm_timer(threads, cube()), timer, 3).speed(), goal);
+    };
+    const auto slowest = [&](Wiring wiring) {
+      const auto found = std::ranges::find(
+          ratios, wiring, [](const auto& entry) { return entry.second.unit.wiring; });
+      return found->second;
+    };
+    print_header({concat("at ", size_, " cubed"), "of SGEMM", "goal"});
+    for (const char* format : {"fp16", "bf16"}) {
+      against_sgemm(concat("h100 ", format), builtin_unit("h100", format, "fp32"),
+                    is_avx512 ? 0.18 : 0.26);
+    }
+    const Unit e4m3 = builtin_unit("h100", "e4m3", "fp32");
+    against_sgemm("h100 e4m3 `wgmma`", e4m3, is_avx512 ? 0.28 : 0.35);
+    print_goal("with `promote=128`, of that",
+               race(cube_timer(e4m3, Data::kNormal, threads),
+                    cube_timer(e4m3, Data::kNormal, threads, "promote=128"), 4)
+                   .speed(),
+               0.9);
+    for (const auto& [wiring, goal] :
+         {std::pair(Wiring::kInteger, 0.5), std::pair(Wiring::kScaled4, 0.15),
+          std::pair(Wiring::kSplit, 0.08)}) {
+      const NamedUnit named = slowest(wiring);
+      against_sgemm(concat("the slowest `", name_in(kWiringNames, wiring), "`: ", named.label()),
+                    named.unit, goal);
+    }
+    const auto& [least, named] = *ratios.begin();
+    print_goal(concat("the slowest unit, at ", survey_text(), ": ", named.label()), least,
+               kLeastGoal);
+  }
+
+  void print_wirings(const Ratios& ratios) const {
+    print_header({"wiring, at " + survey_text(), "units", "of SGEMM", "the slowest"});
+    for (const auto& [name, wiring] : kWiringNames) {
+      Ratios own = ratios;
+      std::erase_if(
+          own, [kept = wiring](const auto& entry) { return entry.second.unit.wiring != kept; });
+      if (own.empty()) continue;
+      print_row({std::string(name), concat(own.size()),
+                 concat(fixed(own.begin()->first, 3), " to ", fixed(own.rbegin()->first, 3)),
+                 own.begin()->second.label()});
     }
   }
 

@@ -27,9 +27,9 @@ TEST_F(FloatTiers, TakeModerateDataOnEveryBuiltInUnit) {
     const TierCounts counts = tiers_for(named.unit, MatrixKind::kModerate);
     EXPECT_EQ(counts.words + counts.ref, 0U) << named.label();
     const bool has_kernel =
-        named.unit.wiring == Wiring::kFused || named.unit.wiring == Wiring::kGrouped ||
-        (named.unit.wiring == Wiring::kGraph && named.design.starts_with("rdna"));
-    if (has_kernel && named.unit.acc.name == "fp32" && !load_design(named.arch).is_cpu) {
+        counts.ieee_kernel == 0 &&
+        (named.unit.wiring != Wiring::kExact || named.unit.c_place != CPlace::kWithProducts);
+    if (has_kernel && named.unit.acc.bits() == 32) {
       EXPECT_GT(counts.float_kernel, counts.doubles) << named.label();
     }
     if ((named.unit.wiring == Wiring::kPairwise && named.unit.rounding == Rounding::kNearestEven) ||

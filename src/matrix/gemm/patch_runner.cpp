@@ -54,8 +54,15 @@ Codes PatchRunner::run(const Patch& patch) {
   const DefaultFloatEnvironment environment;
   patch_ = &patch;
   if (plan_.is_one_chain) return chain(plan_.chains.front());
-  for (const Operation& operation : plan_.operations) {
-    if (operation.kind == Operation::Kind::kSave) {
+  for (std::span<const Operation> rest = plan_.operations; !rest.empty();) {
+    const Operation& operation = rest.front();
+    const std::size_t promoted = promoted_chains(rest);
+    rest = rest.subspan(std::max<std::size_t>(2 * promoted, 1));
+    if (promoted > 0) {
+      const DepthRange first = plan_.chains[operation.index];
+      const DepthRange last = plan_.chains[operation.index + promoted - 1];
+      stack_.push_back(chain({first.first, last.first + last.count - first.first}, first.count));
+    } else if (operation.kind == Operation::Kind::kSave) {
       registers_[operation.index] = pop();
     } else {
       stack_.push_back(result_of(operation));
@@ -65,6 +72,21 @@ Codes PatchRunner::run(const Patch& patch) {
   cast_codes(plan_, d, plan_.working, problem_.d_format(), problem_.schedule.out_rounding,
              problem_.schedule.out_overflow);
   return d;
+}
+
+std::size_t PatchRunner::promoted_chains(std::span<const Operation> operations) const {
+  const auto is_promoted = [&](std::size_t at) {
+    return at + 1 < operations.size() && operations[at].kind == Operation::Kind::kChain &&
+           operations[at + 1].kind == Operation::Kind::kAdd &&
+           operations[at + 1].stage == Operation::Stage::kPromote;
+  };
+  if (!is_promoted(0) || plan_.working.bits() != 32 || !plan_.walk.empty() || problem_.places ||
+      !chains_.can_promote(plan_.chains[operations.front().index].count)) {
+    return 0;
+  }
+  std::size_t count = 1;
+  while (is_promoted(2 * count)) ++count;
+  return count;
 }
 
 Codes PatchRunner::result_of(const Operation& operation) {
@@ -105,10 +127,11 @@ Codes PatchRunner::result_of(const Operation& operation) {
   return result;
 }
 
-Codes PatchRunner::chain(DepthRange range) {
+Codes PatchRunner::chain(DepthRange range, std::size_t promote) {
   const Patch& patch = *patch_;
   batch_.paired = patch.paired;
   batch_.depth = range.count;
+  batch_.promote = promote;
   const auto ks = plan_.walk.empty() ? std::span<const std::size_t>()
                                      : std::span(plan_.walk).subspan(range.first, range.count);
   const std::size_t first = plan_.k_at(range.first);
@@ -143,7 +166,7 @@ Codes PatchRunner::chain(DepthRange range) {
     });
   }
   const bool has_c = plan_.c_entry == CEntry::kUnit && range.first == plan_.c_place;
-  Codes sums = has_c ? of_elements(&GemmPlan::c_at) : Codes(patch.size());
+  Codes sums = promote > 0 ? pop() : has_c ? of_elements(&GemmPlan::c_at) : Codes(patch.size());
   chains_.run(batch_, sums, tick_);
   return sums;
 }

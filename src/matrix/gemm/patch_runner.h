@@ -39,7 +39,10 @@ class PatchRunner {
 
  private:
   Codes result_of(const Operation& operation);
-  Codes chain(DepthRange range);
+  // How many chains `operations` start with that `fast` can itself add to the top of the stack.
+  std::size_t promoted_chains(std::span<const Operation> operations) const;
+  // With `promote`, it pops the sums that chains of that length are added to.
+  Codes chain(DepthRange range, std::size_t promote = 0);
   void select_b(DepthRange range, std::vector<std::byte>& copy);
   Codes factors(bool of_b, std::size_t k) const;
   Codes of_elements(Code (GemmPlan::*code_at)(Element) const) const;

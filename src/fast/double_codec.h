@@ -1,29 +1,31 @@
+// The functions of DoubleCodec, for the target being compiled.
+#if defined(MMALAB_FAST_DOUBLE_CODEC_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef MMALAB_FAST_DOUBLE_CODEC_H
+#undef MMALAB_FAST_DOUBLE_CODEC_H
+#else
+#define MMALAB_FAST_DOUBLE_CODEC_H
+#endif
+
 #include <cmath>
 
 #include "fast/double_codes.h"
-#include "fast/highway_targets.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "fast/double_codes_simd.cpp"
-#include "hwy/foreach_target.h"
-// After foreach_target.h, since each target includes it anew.
 #include "fast/double_lanes.h"
 
+#if MMALAB_FLOAT_TIERS
 HWY_BEFORE_NAMESPACE();
 namespace mmalab::HWY_NAMESPACE {
-namespace {
-#if MMALAB_FLOAT_TIERS
 
 // Adding this to a fixed-point value of up to 50 bits leaves its two's complement in the low bits.
-Reals integer_magic(const Format& format) {
+inline Reals integer_magic(const Format& format) {
   return reals(std::ldexp(0x1.8p52, -format.frac_bits));
 }
 
-Code ones(int count) {
+inline Code ones(int count) {
   return ~Code{0} >> (64 - count);
 }
 
-void decode_integers(const Format& format, const Code* codes, std::size_t count, double* values) {
+inline void decode_integers(const Format& format, const Code* codes, std::size_t count,
+                            double* values) {
   const Bits mask = bits(ones(format.integer_bits));
   const Bits sign = bits(format.sign_mask());
   const Reals magic = integer_magic(format);
@@ -33,8 +35,8 @@ void decode_integers(const Format& format, const Code* codes, std::size_t count,
   }
 }
 
-void decode(const Format& format, bool flush, const Code* codes, std::size_t count,
-            double* values) {
+inline void decode_doubles(const Format& format, bool flush, const Code* codes, std::size_t count,
+                           double* values) {
   if (format.is_integer()) return decode_integers(format, codes, count, values);
   const int padding = format.padding_bits;
   const int widening = kDoubleFracBits - format.frac_bits;
@@ -68,7 +70,8 @@ void decode(const Format& format, bool flush, const Code* codes, std::size_t cou
   }
 }
 
-void encode(const Format& format, Code nan, const double* values, std::size_t count, Code* codes) {
+inline void encode_doubles(const Format& format, Code nan, const double* values, std::size_t count,
+                           Code* codes) {
   if (format.is_integer()) {
     const Reals magic = integer_magic(format);
     for (std::size_t i = 0; i < count; i += kLanes) {
@@ -97,7 +100,7 @@ void encode(const Format& format, Code nan, const double* values, std::size_t co
   }
 }
 
-double weigh(WeightRange range, const double* values, std::size_t count, double* weights) {
+inline double weigh(WeightRange range, const double* values, std::size_t count, double* weights) {
   Reals largest = reals(0);
   for (std::size_t i = 0; i < count; i += kLanes) {
     const Reals weight =
@@ -108,34 +111,8 @@ double weigh(WeightRange range, const double* values, std::size_t count, double*
   return hn::GetLane(hn::MaxOfLanes(kReals, largest));
 }
 
-const DoubleCodec* codec() {
-  static constexpr DoubleCodec kCodec{decode, encode, weigh};
-  return &kCodec;
-}
-
-#else
-
-const DoubleCodec* codec() {
-  return nullptr;
-}
-
-#endif
-}  // namespace
 }  // namespace mmalab::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif
 
-#if HWY_ONCE
-namespace mmalab {
-
-HWY_EXPORT(codec);
-const DoubleCodec* double_codec() {
-  return HWY_DYNAMIC_DISPATCH(codec)();
-}
-
-bool fits_double(const Format& format) {
-  if (format.is_integer()) return format.integer_bits <= 50;
-  return format.frac_bits <= 52 && format.min_exponent() >= -1022 && format.max_exponent() <= 1023;
-}
-
-}  // namespace mmalab
 #endif

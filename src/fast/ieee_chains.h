@@ -1,18 +1,19 @@
-#include "fast/highway_targets.h"
+// The kernels of ieee_kernel.h, for the target being compiled.
+#if defined(MMALAB_FAST_IEEE_CHAINS_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef MMALAB_FAST_IEEE_CHAINS_H
+#undef MMALAB_FAST_IEEE_CHAINS_H
+#else
+#define MMALAB_FAST_IEEE_CHAINS_H
+#endif
+
+#include "fast/float_lanes.h"
 #include "fast/ieee_kernel.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "fast/ieee_kernel_simd.cpp"
-#include "hwy/foreach_target.h"
-// After foreach_target.h, since each target includes it anew.
-#include "fast/float_lanes.h"
-
+#if MMALAB_FLOAT_TIERS
 HWY_BEFORE_NAMESPACE();
 namespace mmalab::HWY_NAMESPACE {
-namespace {
-#if MMALAB_FLOAT_TIERS
 
-constexpr int kRowVectors = kTileCols / kLanes;
+inline constexpr int kRowVectors = kTileCols / kLanes;
 
 HWY_INLINE Reals a_at(const DoubleTile& tile, int lane, int row, int col) {
   return tile.paired ? load(tile.a.values + lane * kTileCols + col)
@@ -70,8 +71,8 @@ HWY_INLINE void add_rows(const float* x, Floats x_least, const float* y, Floats 
 }
 
 // A value is flushed where it is next read.
-void chain_trees(const IeeeKernel& kernel, const DoubleTile& tile, int row, int blocks,
-                 double* sums) {
+inline void chain_trees(const IeeeKernel& kernel, const DoubleTile& tile, int row, int blocks,
+                        double* sums) {
   const Floats least_product = flush_limit(kernel.flush_products);
   const Floats least_sum = flush_limit(kernel.flush_sums);
   const int lanes = kernel.lanes;
@@ -109,7 +110,7 @@ void chain_trees(const IeeeKernel& kernel, const DoubleTile& tile, int row, int 
   }
 }
 
-void run_kernel(const IeeeKernel& kernel, const DoubleTile& given, int blocks) {
+inline void run_ieee_kernel(const IeeeKernel& kernel, const DoubleTile& given, int blocks) {
   const DoubleTile tile = given;
   for (int row = 0; row < tile.rows; ++row) {
     double* sums = tile.wire_values(0) + row * kTileCols;
@@ -127,28 +128,8 @@ void run_kernel(const IeeeKernel& kernel, const DoubleTile& given, int blocks) {
   }
 }
 
-RunIeeeKernel kernel_of_target() {
-  return run_kernel;
-}
-
-#else
-
-RunIeeeKernel kernel_of_target() {
-  return nullptr;
-}
-
-#endif
-}  // namespace
 }  // namespace mmalab::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif
 
-#if HWY_ONCE
-namespace mmalab {
-
-HWY_EXPORT(kernel_of_target);
-RunIeeeKernel ieee_kernel() {
-  return HWY_DYNAMIC_DISPATCH(kernel_of_target)();
-}
-
-}  // namespace mmalab
 #endif
