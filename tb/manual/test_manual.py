@@ -41,7 +41,8 @@ def check_python(block, names):
     names.update(example.globs)
 
 
-@each([page for page in PAGES if EXAMPLE.search(page.read_text())])
+# tb/torch runs the examples that need PyTorch.
+@each([page for page in PAGES if EXAMPLE.search(page.read_text()) and page.name != "pytorch.md"])
 def test_examples_print_what_the_page_shows(page, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(run.path).parent), prepend=os.pathsep)
