@@ -121,7 +121,32 @@ def emulation() -> None:
         )
 
 
-GROUPS = {group.__name__: group for group in (prepared, conversions, calls, emulation)}
+def model() -> None:
+    if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+        print("model: skipped, since it needs PyTorch and transformers")
+        return
+    torch, transformers = map(importlib.import_module, ("torch", "transformers"))
+    gpt2 = transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2").eval()
+    prompt = torch.from_numpy(np.random.default_rng(0).integers(50257, size=(1, 128)))
+    on_unit = partial(mmalab.torch.on, "h100", inputs="bf16", strict=True)
+
+    def new_tokens(count: int) -> None:
+        for _ in range(count):
+            gpt2(prompt[:, :1], past_key_values=cache)
+            cache.crop(-1)
+
+    # Each call has a block of its own, and so also checks that no weight has changed.
+    with torch.inference_mode():
+        cache = gpt2(prompt).past_key_values
+        for name, target, work in (
+            ("128 tokens", 8, partial(gpt2, prompt)),
+            ("a new token, 16 in a block", 6, partial(new_tokens, 16)),
+            ("a new token, alone in a block", 6, partial(new_tokens, 1)),
+        ):
+            compare(f"distilgpt2 over fp32: {name}", target, on_unit()(work), work, rounds=4)
+
+
+GROUPS = {group.__name__: group for group in (model, prepared, conversions, calls, emulation)}
 
 
 def processor() -> str:
