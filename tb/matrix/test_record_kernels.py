@@ -1,7 +1,6 @@
-"""scripts/record-kernels: its check on the model's own results, and its recording on a CPU."""
+"""scripts/record-kernels: its check on the model's own results. tb/torch has its recording."""
 
 import json
-import os
 import runpy
 import subprocess
 import sys
@@ -13,8 +12,8 @@ import mmalab
 
 @pytest.fixture
 def script(root, package_environment):
-    def call(*arguments, status=0, python=sys.executable):
-        command = [python, root / "scripts/record-kernels", *arguments]
+    def call(*arguments, status=0):
+        command = [sys.executable, root / "scripts/record-kernels", *arguments]
         result = subprocess.run(
             command, env=package_environment, capture_output=True, text=True, check=False
         )
@@ -56,19 +55,3 @@ def test_a_record_is_checked_by_its_rows_and_its_digests(root, script, tmp_path)
     assert "only its kept rows are reproduced" in check("--only", "scaled", status=1)
     cases[1]["inputs_sha256"] = "0" * 64
     assert "does not give the operands" in check("--only", "scaled", status=2)
-
-
-@pytest.mark.long
-def test_recording_on_a_cpu(tool, script, tmp_path):
-    """The check refuses a record unless NumPy's side makes the very operands that PyTorch had."""
-    python = tool(os.environ.get("MMALAB_TORCH_PYTHON", "a Python in MMALAB_TORCH_PYTHON"))
-    path = tmp_path / "cpu.json"
-    script("record", path, "--device", "cpu", "--only", "ragged", python=python)
-    cases = {case["name"]: case for case in json.loads(path.read_text())["cases"]}
-    assert len(cases) == 12
-    linear = cases["linear-bf16-ragged"]
-    assert "aten::linear" in linear["kernels"]
-    assert [len(row) for row in linear["rows"].values()] == [4 * 72] * 4
-    # No CPU sums as an MI100's matrix unit does.
-    text = script("check", path, "--arch", "mi100", "--only", "linear", status=1).stdout
-    assert "linear-fp32-ragged: not reproduced" in text
