@@ -4,45 +4,45 @@ import json
 import subprocess
 import sys
 
-HEADINGS = (
-    "| Operands | Accumulator | GPUs | Wiring | N | Cells | Transistors | Each product | Depth |"
-)
+HEADINGS = "| Unit | Wiring | N | Cells | Transistors | Each product | Depth |"
+
+UNITS = [
+    "v100 --in fp16 --acc fp32",
+    "a100 --in fp16 --acc fp32",
+    "h100 --in fp16 --acc fp32",
+    "mi100 --in fp16 --acc fp32",
+    "mi250 --in fp16 --acc fp32",
+    "mi300x --in fp16 --acc fp32",
+    "h100 --in bf16 --acc fp32",
+    "h100 --in tf32 --acc fp32",
+    "mi300x --in fp32 --acc fp32",
+    "h100 --in fp64 --acc fp64",
+    "ada --in e4m3 --acc fp32",
+    "h100 --in e4m3 --acc fp32",
+    "b200 --in e4m3 --acc fp32",
+    "mi350x --in e4m3 --acc fp32",
+    "b200 --in e2m1 --acc fp32 --scale ue4m3/16",
+    "h100 --in int8 --acc int32",
+    "p3109-dot --in binary8p4se --scale none",
+    "p3109-dot --in binary8p4se --scale none --set n_fma=8",
+    "kulisch --in e4m3",
+]
 
 
-def report(*words):
-    command = [sys.argv[1], *words, "--json"]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+def row(program, unit):
+    def report(command):
+        words = [program, command, "--arch", *unit.split(), "--json"]
+        return json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout)
 
-
-def unmixed_units():
-    """Each built-in unit whose a and b have one format. The first that fits a request serves it."""
-    units = {}
-    for design in report("list")["designs"]:
-        for unit in design["units"]:
-            for inputs in (a for a, b in unit["operands"] if a == b):
-                for scale in unit["scales"]:
-                    request = (design["name"], unit["instr"], inputs, unit["acc"], scale)
-                    units.setdefault(request, (design["name"], unit, inputs, scale))
-    return units.values()
-
-
-def main():
-    gpus_of_row = {}
-    for arch, unit, inputs, scale in unmixed_units():
-        words = ["--arch", arch, "--instr", unit["instr"], "--in", inputs, "--acc", unit["acc"]]
-        cost = report("cost", *words, "--scale", scale)
-        operands = inputs if scale == "none" else f"{inputs} x {scale}"
-        each = round(cost["transistors"] / unit["n_fma"])
-        figures = (unit["n_fma"], cost["cells"], cost["transistors"], each, cost["depth"])
-        gpus_of_row.setdefault((operands, unit["acc"], unit["wiring"], figures), {})[arch] = None
-
-    print(HEADINGS)
-    print("|---" * 4 + "|--:" * 5 + "|")
-    for row in sorted(gpus_of_row, key=lambda row: (row[:2], row[3])):
-        operands, acc, wiring, figures = row
-        cells = [operands, acc, ", ".join(gpus_of_row[row]), wiring, *(f"{n:,}" for n in figures)]
-        print("| " + " | ".join(cells) + " |")
+    cost, knobs = report("cost"), report("show")["knobs"]
+    lanes = int(knobs["n_fma"])
+    each = round(cost["transistors"] / lanes)
+    figures = (lanes, cost["cells"], cost["transistors"], each, cost["depth"])
+    return "| " + " | ".join([f"`{unit}`", knobs["wiring"], *(f"{n:,}" for n in figures)]) + " |"
 
 
 if __name__ == "__main__":
-    main()
+    print(HEADINGS)
+    print("|---" * 2 + "|--:" * 5 + "|")
+    for words in UNITS:
+        print(row(sys.argv[1], words), flush=True)

@@ -4,13 +4,13 @@ import subprocess
 
 import pytest
 
-from .units import BUILTIN_OF_WIRING, SMALL_OF_WIRING, V100, V100_FP16
+from .units import BUILTIN_OF_WIRING, KULISCH, SMALL_OF_WIRING, V100, V100_FP16
 
 EMITTED = {
     **BUILTIN_OF_WIRING,
     **{name: ("--arch", name) for name in ("stochastic-bf16", "own-format", "p3109-dot")},
     **{name: ("--arch", name) for name in ("rdna3", "kulisch", "truncated-multiplier")},
-    "fixed-point": ("--arch", "kulisch", "--in", "e4m3"),
+    "fixed-point": KULISCH,
 }
 
 

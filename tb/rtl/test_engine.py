@@ -44,15 +44,14 @@ class Cache:
         )
         (folder / "verilator").chmod(0o755)
 
-    def start(self, **variables):
-        environment = {**self.environment, **variables}
-        return subprocess.Popen(self.command, env=environment, stdout=subprocess.DEVNULL)
+    def start(self):
+        return subprocess.Popen(self.command, env=self.environment, stdout=subprocess.DEVNULL)
 
     def builds(self):
         return len((self.folder / "builds").read_text())
 
     def entries(self):
-        return [path for path in self.folder.glob("a cache/models/*") if path.suffix != ".lock"]
+        return [path for path in self.folder.glob("a cache/models/*") if not path.suffix]
 
 
 def test_the_cache_survives_interruption_rivalry_and_damage(run, tmp_path):
@@ -65,6 +64,7 @@ def test_the_cache_survives_interruption_rivalry_and_damage(run, tmp_path):
         time.sleep(0.01)
     interrupted.send_signal(signal.SIGTERM)
     assert interrupted.wait() == -signal.SIGTERM
+    assert not list(tmp_path.glob("a cache/*/*building*"))
     (tmp_path / "hang").unlink()
 
     rivals = [cache.start(), cache.start()]
@@ -72,11 +72,38 @@ def test_the_cache_survives_interruption_rivalry_and_damage(run, tmp_path):
     assert cache.builds() == 2
     (model,) = cache.entries()
 
-    assert cache.start(PATH="").wait() == 0
+    assert cache.start().wait() == 0
+    assert cache.builds() == 2
 
-    model.write_text("not a library")
+    os.truncate(model, model.stat().st_size // 2)
     assert cache.start().wait() == 0
     assert cache.builds() == 3
+
+    # Another release of the tool. It fails, to save building the run-time library again.
+    (tmp_path / "verilator").write_text("#!/bin/sh\nexit 1\n")
+    assert cache.start().wait() == 2
+
+
+@pytest.mark.parametrize("command", ["cost", "prove"])
+def test_ctrl_c_leaves_no_folder(run, tool, tmp_path, command):
+    tool("z3")
+    (tmp_path / "yosys").write_text(f'#!/bin/sh\ntouch litter "{tmp_path}/started"\nsleep 600\n')
+    (tmp_path / "yosys").chmod(0o755)
+    work = tmp_path / "work"
+    work.mkdir()
+    variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "TMPDIR": work, "MMALAB_CACHE": work}
+    process = subprocess.Popen(
+        [run.path, command, "--arch", "v100"],
+        env=variables,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while not (tmp_path / "started").exists():
+        assert process.poll() is None
+        time.sleep(0.01)
+    assert list(work.rglob("litter"))
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == -signal.SIGINT
+    assert {path.name for path in work.rglob("*") if path.is_dir()} <= {"cost"}
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from .units import BUILTIN_OF_WIRING, V100, V100_FP16, unit
+from .units import BUILTIN_OF_WIRING, KULISCH, V100, V100_FP16, unit
 
 # The block, and the file with the text that is replaced.
 BUGS = {
@@ -41,8 +41,8 @@ def test_every_block_of_fp16_closes(report, arch):
 @pytest.mark.long
 @pytest.mark.parametrize(
     "words",
-    [*BUILTIN_OF_WIRING.values(), ("--arch", "stochastic-bf16"), ("--arch", "own-format")],
-    ids=[*BUILTIN_OF_WIRING, "stochastic", "own-format"],
+    [*BUILTIN_OF_WIRING.values(), ("--arch", "stochastic-bf16"), ("--arch", "own-format"), KULISCH],
+    ids=[*BUILTIN_OF_WIRING, "stochastic", "own-format", "fixed-point"],
 )
 def test_every_wiring_closes(report, words):
     assert report("prove", *words, "--timeout", 900)["closed"]

@@ -8,6 +8,9 @@ def unit(arch, inputs, acc, *settings):
 
 V100 = unit("v100", "fp16", "fp32")
 V100_FP16 = unit("v100", "fp16", "fp16")
+TINY_FUSED = unit("v100", "fp16", "fp16", "a=e2m1", "b=e2m1", "n_fma=2", "fraction_bits=4")
+EXACT_FP8 = (*unit("p3109-dot", "binary8p4se", "fp32", "n_fma=8"), "--scale", "none")
+KULISCH = ("--arch", "kulisch", "--in", "e4m3")
 
 BUILTIN_OF_WIRING = {
     "fused": unit("h100", "fp16", "fp32"),

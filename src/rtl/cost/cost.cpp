@@ -21,6 +21,9 @@ constexpr std::string_view kDelayMark = "Delay in ns: ";
 
 // Without clean-up ABC works in our scratch folder, and leaves nothing elsewhere if it dies.
 constexpr std::string_view kPreamble = "scratchpad -set abc.nocleanup 1; ";
+// OpenSTA reads no concatenation on the left of an assignment.
+constexpr std::string_view kWriteGates =
+    "; splitnets; opt_clean -purge; write_verilog -simple-lhs -noattr -noexpr gates.v";
 // Yosys knows the transistors of the plain flip-flop alone, so enables and resets become gates.
 constexpr std::string_view kPlainFlipFlops = "; async2sync; dffunmap; techmap; opt_clean";
 
@@ -97,7 +100,7 @@ class Synthesiser {
     const std::string commands =
         concat(kPreamble, synthesis, "; tee -q -o report.txt stat -json -tech cmos -top ", top,
                "; tee -q -a report.txt ltp -noff", library_ ? library_->mapping_commands() : "",
-               is_timed ? "; splitnets; write_verilog -noattr -noexpr gates.v" : "");
+               is_timed ? kWriteGates : "");
     const std::string key = concat(tool_identity(kYosys), commands,
                                    library_ ? library_->identity() : "", all_text(sources));
     const auto build = [&](const std::filesystem::path& scratch) {

@@ -19,24 +19,25 @@ std::string with_words(std::string_view expression,
   return text;
 }
 
-struct Gate {
+// An instance, as far as its timing goes.
+struct Piece {
   std::string output;
   std::vector<std::string> reads;
   int depth = 0;
 };
 
 // Each instance goes into the first stage in which it ends within `limit`.
-Pipeline packed(const Netlist& netlist, const std::vector<Gate>& gates, int limit) {
+Pipeline packed(const Netlist& netlist, const std::vector<Piece>& pieces, int limit) {
   Pipeline pipeline{{0}};
   std::map<std::string, std::pair<int, int>> ready;  // the stage, and the depth within it
   for (const CellPort& port : input_ports(netlist)) ready[port.name] = {0, 0};
-  for (const Gate& gate : gates) {
+  for (const Piece& piece : pieces) {
     std::pair start{0, 0};
-    for (const std::string& word : gate.reads) {
+    for (const std::string& word : piece.reads) {
       if (ready.contains(word)) start = std::max(start, ready[word]);
     }
-    if (start.second + gate.depth > limit) start = {start.first + 1, 0};
-    const auto [stage, end] = ready[gate.output] = {start.first, start.second + gate.depth};
+    if (start.second + piece.depth > limit) start = {start.first + 1, 0};
+    const auto [stage, end] = ready[piece.output] = {start.first, start.second + piece.depth};
     if (stage == pipeline.stages()) pipeline.depths.push_back(0);
     pipeline.depths[stage] = std::max(pipeline.depths[stage], end);
   }
@@ -52,23 +53,23 @@ std::string delayed_name(const std::string& signal, int stage) {
 
 Pipeline balanced_pipeline(const Netlist& netlist, int stages,
                            const std::function<int(const Cell&)>& depth_of) {
-  std::vector<Gate> gates;
+  std::vector<Piece> pieces;
   int too_low = -1;
   int enough = 0;
   for (const BlockInstances& block : instantiate(netlist)) {
     for (const Instance& instance : block.instances) {
-      Gate& gate = gates.emplace_back(Gate{instance.output, {}, depth_of(instance.cell)});
+      Piece& piece = pieces.emplace_back(Piece{instance.output, {}, depth_of(instance.cell)});
       with_words(join(instance.inputs),
-                 [&](const std::string& word) { return gate.reads.emplace_back(word); });
-      too_low = std::max(too_low, gate.depth - 1);
-      enough += gate.depth;
+                 [&](const std::string& word) { return piece.reads.emplace_back(word); });
+      too_low = std::max(too_low, piece.depth - 1);
+      enough += piece.depth;
     }
   }
   while (too_low + 1 < enough) {
     const int limit = (too_low + enough) / 2;
-    (packed(netlist, gates, limit).stages() <= stages ? enough : too_low) = limit;
+    (packed(netlist, pieces, limit).stages() <= stages ? enough : too_low) = limit;
   }
-  Pipeline pipeline = packed(netlist, gates, enough);
+  Pipeline pipeline = packed(netlist, pieces, enough);
   pipeline.depths.resize(stages);
   return pipeline;
 }
