@@ -98,7 +98,7 @@ void fuzz_printout(std::string_view bytes) {
   Shape shape = claimed.shape;
   const auto& gaps = claimed.printing->gaps;
   for (std::size_t axis = 0; axis < gaps.size(); ++axis) shape[axis] += gaps[axis] > 0 ? 2 : 0;
-  verify(Product::of_result(ones(shape), plain_unit(), {}), claimed);
+  verify(Product::of_result(in_c_order(ones(shape)), plain_unit(), {}), claimed);
 }
 
 // A schedule, with its kernel, steps and formulas, must give what its own trace gives.

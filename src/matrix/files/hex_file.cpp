@@ -1,7 +1,7 @@
 #include "matrix/files/hex_file.h"
 
 #include <algorithm>
-#include <set>
+#include <array>
 #include <utility>
 
 namespace mmalab {
@@ -72,17 +72,17 @@ bool looks_like_hex(const InputFile& file) {
   std::string start = file.bytes_at(0, kBytesSeen);
   if (file.size() > kBytesSeen) start.erase(start.find_last_of(" \t\n") + 1);
   HexWords words;
-  std::set<std::size_t> lengths;
+  std::vector<std::size_t> lengths;
   for (const std::string_view line : split(start, '\n')) {
     if (line.find(',') < line.find('/')) return false;
     for (const std::string& word : words.of(line)) {
       if (word.starts_with('@')) continue;
       if (word.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos) return false;
-      lengths.insert(word.size());
+      lengths.push_back(word.size());
     }
   }
-  return lengths.size() == 1 &&
-         std::ranges::count(std::array{2U, 4U, 8U, 16U}, *lengths.begin()) > 0;
+  return lengths.size() > 1 && std::ranges::min(lengths) == std::ranges::max(lengths) &&
+         std::ranges::count(std::array{2U, 4U, 8U, 16U}, lengths.front()) > 0;
 }
 
 }  // namespace mmalab

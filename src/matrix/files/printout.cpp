@@ -23,14 +23,22 @@ bool starts_with_number(std::string_view text) {
   return parse_cell(text.substr(0, text.find_first_of(" \t\r\n,])\xc2"))).has_value();
 }
 
+// MPI starts each line with the rank, as [0] or [1,0]<stdout>:.
+bool starts_with_rank(std::string_view text) {
+  const std::size_t end = text.find_first_not_of("0123456789,", 1);
+  if (end == kNowhere || text[end] != ']') return false;
+  const std::size_t next = text.find_first_of("[\n", end);
+  return next != kNowhere && text[next] == '[' && ends_with_call(text.substr(0, next));
+}
+
 // The first bracket that opens an array, unlike those of Out[3], [INFO] and torch.Size([2, 3]).
 std::size_t array_start(std::string_view text) {
   for (std::size_t at = text.find('['), inner = 0; at != kNowhere; at = text.find('[', inner)) {
     inner = text.find_first_not_of("[ \t\r\n\u00a0", at);
     if (text.substr(at).starts_with("[[")) return at;
     const bool is_index = at > 0 && std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0;
-    if (inner != kNowhere && !is_index && !text.substr(0, at).ends_with("Size(") &&
-        starts_with_number(text.substr(inner))) {
+    if (inner != kNowhere && !is_index && !starts_with_rank(text.substr(at)) &&
+        !text.substr(0, at).ends_with("Size(") && starts_with_number(text.substr(inner))) {
       return at;
     }
   }
@@ -68,7 +76,8 @@ std::string without_log_prefixes(std::string_view text) {
     std::string_view prefix(line.begin(), std::ranges::mismatch(line, first, is_alike).in1);
     prefix = prefix.substr(0, prefix.find_last_of(" :]") + 1);
     // What could be part of the array stays.
-    if (!lines.empty() && prefix.find_first_not_of("0123456789+-.,e[] \t") != kNowhere)
+    const bool is_foreign = prefix.find_first_not_of("0123456789+-.,e[] \t") != kNowhere;
+    if (!lines.empty() && (is_foreign || (prefix.ends_with("] ") && first.starts_with('['))))
       line.remove_prefix(prefix.size());
     lines.emplace_back(line);
   }
