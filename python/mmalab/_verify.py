@@ -199,6 +199,9 @@ def verify(
     found = [_candidate(fields) for fields in result["candidates"]]
     if found and not found[0].input_rounding and "quantise" not in found[0].options:
         request.warn_of(found[0].conversions)
+    # A search settles what the options leave open, so they may not be idle there.
+    if found and not is_search:
+        request.warn_of_idle_options(found[0].units[0]._core)
     matches, closest = (found, []) if found and found[0].mismatches == 0 else ([], found)
     rivals = [Rival([Unit(core) for core in units], *counts) for units, *counts in result["rivals"]]
     return Verification(
@@ -223,6 +226,7 @@ def explain(
     unit = request.unit(arch)
     product = _core.Product(request.operands, unit, request.schedule)
     request.warn_of(product.reports)
+    request.warn_of_idle_options(unit)
     index = [int(i) for i in (element if isinstance(element, tuple | list) else [element])]
     if any(i < 0 for i in index):
         raise Error(f"element={element} has a negative index")

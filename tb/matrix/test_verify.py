@@ -286,6 +286,12 @@ def test_a_deep_k_may_be_split_in_any_count(audit, parts, options):
     assert f"split_k={parts}," in audit.text(*unit, "--search", *options)
 
 
+def test_any_kernel_may_be_split_in_a_rare_count(audit):
+    unit = "--arch", "a100", "--instr", "mma", "--acc", "fp32"
+    audit.make(*unit, "--kernel", "cutlass2-universal", "--split-k", "19", shape=(2, 1350, 16))
+    assert "split_k=19," in audit.text(*unit, "--search")
+
+
 def test_an_operand_may_not_leave_elements_out(audit):
     (audit.folder / "A.txt").write_text("[1., 2., ..., 3., 4.]")
     result = audit.run("gemm", "A.txt", "A.txt", "--arch", "h100", "-o", "-", status=2)
@@ -353,7 +359,9 @@ def test_a_search_at_full_size(audit):
     assert "a100" in gpus_of(result["closest"][:1])
 
 
-@pytest.mark.parametrize("prefix", ["[rank0]: ", "[rank3]:", "0: ", "12:00:0{} INFO (pid=7) "])
+@pytest.mark.parametrize(
+    "prefix", ["[rank0]: ", "[rank3]:", "0: ", "[0] ", "[1,0]<stdout>:", "12:00:0{} INFO (pid=7) "]
+)
 def test_a_loggers_prefix_is_skipped_on_each_line(audit, prefix):
     d = audit.make("--arch", "h100", shape=(40, 16, 30))
     text = "\n".join(prefix.format(i % 10) + line for i, line in enumerate(repr(d).splitlines()))
@@ -431,6 +439,11 @@ def test_an_option_that_does_nothing_gets_a_note(audit, options, note):
     for command in ("gemm", "-o", "-"), ("verify", "--claimed", "D.npy"):
         notes = audit.run(*command, *audit.files, *words).stderr
         assert note in notes if note else "no effect" not in notes
+
+
+def test_python_warns_of_an_idle_option():
+    with pytest.warns(mmalab.IdleOptionWarning, match="beta has no effect"):
+        assert mmalab.verify([1.0], [2.0], claimed=2.0, arch="h100", beta=2)
 
 
 def test_a_printed_command_runs_for_paths_that_start_with_a_dash(audit):

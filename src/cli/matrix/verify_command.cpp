@@ -2,6 +2,7 @@
 #include "cli/matrix/emulation_options.h"
 #include "cli/matrix/verify_report.h"
 #include "matrix/files/input_file.h"
+#include "matrix/verify/claim.h"
 #include "matrix/verify/digest.h"
 #include "model/designs/catalog.h"
 
@@ -86,8 +87,11 @@ int run_verify(const VerifyCommandOptions& options, bool has_seed) {
   if (check.sample) report.seed = check.seed;
   if (claimed && claimed->printing && claimed->printing->decimals)
     report.printing = claimed->printing;
-  if (claimed && !report.is_search && result.matches.empty())
-    report.narrower = narrower_formats_of(*claimed);
+  if (claimed && !report.is_search && result.matches.empty()) {
+    const Claim claim(*claimed, product_shape(operands));
+    const auto scope = claim.scope(check);
+    report.narrower = narrower_formats_of(scope ? claim.part(*scope) : *claimed);
+  }
   print_out(options.json ? report.json() : report.text());
   return result.matches.empty() ? kExitDifferent : kExitSame;
 }

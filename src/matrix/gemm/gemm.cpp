@@ -88,6 +88,25 @@ std::shared_ptr<KeptStrips> kept_strips(const GemmPlan& plan, const Matrix& oper
   return derived(operand, std::pair(plan.problem.unit, layout), [&] { return KeptStrips(room); });
 }
 
+// Elements that are the same columns of each of some rows share their operands.
+Patch patch_of(std::span<const Element> elements, bool may_be_grid) {
+  Patch grid;
+  for (const Element element : elements) {
+    if (grid.rows.empty() || element.row != grid.rows.back()) grid.rows.push_back(element.row);
+    if (grid.rows.size() == 1) grid.cols.push_back(element.col);
+  }
+  Patch pairs{.paired = true};
+  bool is_grid = may_be_grid && grid.size() == elements.size();
+  for (const Element element : elements) {
+    const std::size_t i = pairs.rows.size();
+    is_grid = is_grid &&
+              element == Element{grid.rows[i / grid.cols.size()], grid.cols[i % grid.cols.size()]};
+    pairs.rows.push_back(element.row);
+    pairs.cols.push_back(element.col);
+  }
+  return is_grid && grid.cols.size() >= grid.rows.size() ? grid : pairs;
+}
+
 // Calls run_task(runner, task) for every task, with a runner for each thread.
 template <typename RunTask>
 void run_patches(const GemmPlan& plan, std::size_t tasks, double products, int threads,
@@ -137,11 +156,9 @@ std::vector<Code> gemm_elements(const GemmProblem& problem, std::span<const Elem
               useful_threads(options, products * kCostOfDecoding), options,
               [&](PatchRunner& runner, std::size_t task) {
                 const std::size_t first = task * kPatchSize;
-                Patch patch{.paired = true};
-                for (const std::size_t i : indices(first, kPatchSize, d.size())) {
-                  patch.rows.push_back(elements[i].row);
-                  patch.cols.push_back(elements[i].col);
-                }
+                const Patch patch =
+                    patch_of(elements.subspan(first, std::min(kPatchSize, d.size() - first)),
+                             !problem.places);
                 std::ranges::copy(runner.run(patch), &d[first]);
               });
   return d;

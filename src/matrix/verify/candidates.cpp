@@ -167,8 +167,8 @@ class CandidateMaker {
     const bool is_odd = out.format && out.format->bits() == 16 && unit.a.bits() >= 16 &&
                         unit.a != out.format && unit.a != operands_.a.format;
     const bool is_wide_and_narrowed = out.format && out.format->bits() < 32 && unit.a.bits() >= 32;
-    return query_.a.empty() && (is_odd || is_wide_and_narrowed) ? Breadth::kWithoutKernels
-                                                                : Breadth::kAll;
+    if (query_.a.empty() && (is_odd || is_wide_and_narrowed)) return Breadth::kWithoutKernels;
+    return space_.has_every_split ? Breadth::kEverySplit : Breadth::kAll;
   }
 
   // Units with the same formats share one conversion of the operands.

@@ -11,6 +11,8 @@ struct SearchSpace {
   std::vector<Design> designs;
   UnitQuery query;
   std::string schedule;  // as parse_schedule() reads it
+  // Every named kernel also in the rare counts of parts. search() falls back on this itself.
+  bool has_every_split = false;
 };
 
 struct Candidate {

@@ -8,11 +8,10 @@
 namespace mmalab {
 namespace {
 
-// A lone element's row and column are split for it alone.
-constexpr std::size_t kCostOfALoneElement = 256;
-constexpr std::size_t kValuesAtOnce = 1 << 20;
+// So many elements are the diagonal of one product, which fills the kernels' tiles.
+constexpr std::size_t kElementsAtOnce = 32;
 
-// The rows of A, or the columns of B, of those elements, as a batch of matrices with one row.
+// The rows of A, or the columns of B, of those elements, as the rows of a matrix.
 Array lines_for(const Operands& operands, bool is_b, const Shape& d_shape,
                 std::span<const std::size_t> flats) {
   const Array& source = is_b ? operands.b : operands.a;
@@ -31,7 +30,7 @@ Array lines_for(const Operands& operands, bool is_b, const Shape& d_shape,
   shape.insert(shape.end(), {is_b ? columns : rows, lines.columns()});
   const Array batched = broadcast(lines, shape);
 
-  ArrayBuilder picked({flats.size(), 1, lines.columns()}, source.format, source.item_bytes);
+  ArrayBuilder picked({flats.size(), lines.columns()}, source.format, source.item_bytes);
   std::vector<Code> codes(lines.columns());
   for (std::size_t i = 0; i < flats.size(); ++i) {
     const std::size_t row = flats[i] / columns;
@@ -43,7 +42,7 @@ Array lines_for(const Operands& operands, bool is_b, const Shape& d_shape,
 
 Array addends_for(const Array& c, const Shape& d_shape, std::span<const std::size_t> flats) {
   const Array whole = broadcast(c, d_shape);
-  ArrayBuilder picked({flats.size(), 1, 1}, c.format, c.item_bytes);
+  ArrayBuilder picked({flats.size(), 1}, c.format, c.item_bytes);
   for (std::size_t i = 0; i < flats.size(); ++i)
     picked.set(i, whole.at(flats[i] / whole.columns(), flats[i] % whole.columns()));
   Array addends = std::move(picked).finish(c.name);
@@ -58,25 +57,24 @@ Array emulated_sample(const Operands& operands, std::span<const std::size_t> fla
                       const GemmOptions& options) {
   const Shape shape = product_shape(operands);
   const auto* ozaki = std::get_if<Ozaki>(&method);
-  if (flats.size() * kCostOfALoneElement > checked_size(shape) || operands.bias ||
+  if (flats.size() * kCostOfALoneEmulatedElement > checked_size(shape) || operands.bias ||
       (ozaki != nullptr && ozaki->scaling == OzakiScaling::kAccurate) ||
       expand(unit).random_inputs > 0) {
     return emulated_product(operands, method, unit, schedule, options).d;
   }
   ArrayBuilder d(shape, emulated_format(operands, schedule));
-  const std::size_t depth = lines_for(operands, false, shape, {}).columns();
-  const std::size_t group = kValuesAtOnce / (depth + 1) + 1;
-  for (std::size_t first = 0; first < flats.size(); first += group) {
-    const auto some = flats.subspan(first, std::min(group, flats.size() - first));
-    Operands dots = operands;
-    dots.a = lines_for(operands, false, shape, some);
-    dots.b = lines_for(operands, true, shape, some);
-    dots.transpose_a = false;
-    dots.transpose_b = true;
-    if (operands.c) dots.c = addends_for(*operands.c, shape, some);
-    const GemmOptions step = options_for_step(options, first / group, flats.size() / group + 1);
-    const Array results = emulated_product(dots, method, unit, schedule, step).d;
-    for (std::size_t i = 0; i < some.size(); ++i) d.set(some[i], results.at(i, 0));
+  for (std::size_t first = 0; first < flats.size(); first += kElementsAtOnce) {
+    const auto some = flats.subspan(first, std::min(kElementsAtOnce, flats.size() - first));
+    Operands part = operands;
+    part.a = lines_for(operands, false, shape, some);
+    part.b = lines_for(operands, true, shape, some);
+    part.transpose_a = false;
+    part.transpose_b = true;
+    if (operands.c) part.c = addends_for(*operands.c, shape, some);
+    const GemmOptions step =
+        options_for_step(options, first / kElementsAtOnce, flats.size() / kElementsAtOnce + 1);
+    const Array results = emulated_product(part, method, unit, schedule, step).d;
+    for (std::size_t i = 0; i < some.size(); ++i) d.set(some[i], results.at(i, i));
   }
   return std::move(d).finish("D");
 }

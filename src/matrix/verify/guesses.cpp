@@ -38,11 +38,15 @@ constexpr std::array<SplitCount, 17> kSplitCounts{{{2, 1},
                                                    {32, 3}}};
 constexpr std::size_t kUsualSplits = 7;
 constexpr std::size_t kLastUnbrokenSplit = 6;
-// cuBLASLt may choose any count for a deep K, and there are too many to try with every kernel.
+// cuBLASLt may choose any count for a deep K, and there are too many to try with every kernel at
+// first.
 constexpr std::size_t kMostSplitsBlind = 64;
 constexpr std::size_t kMostSplitsNamed = 256;
 constexpr std::size_t kShortestRareSplit = 64;
 constexpr int kRareSplitRarity = 4;
+constexpr std::size_t kFirstRareSplit = 17;
+// A larger D keeps a GPU busy without them.
+constexpr std::size_t kMostElementsSplitFinely = 1 << 20;
 
 // Each run of products counts with its place in a block, so blocks of zeros do not count.
 std::uint64_t chain_effect(const GemmPlan& plan, DepthRange range) {
@@ -115,9 +119,10 @@ class Guesser {
   }
 
   std::vector<Guess> guess(Breadth breadth) {
+    tries_every_split_ = breadth == Breadth::kEverySplit;
     const bool only_plain = breadth == Breadth::kLikeliest;
     std::vector<Guess> orders =
-        named_ ? named_orders(*named_) : usual_orders(breadth == Breadth::kAll);
+        named_ ? named_orders(*named_) : usual_orders(breadth >= Breadth::kAll);
     std::ranges::stable_sort(orders, {}, &Guess::rarity);
     std::vector<Guess> guesses;
     if (named_) {
@@ -224,7 +229,9 @@ class Guesser {
   std::vector<SplitCount> split_counts_for(const Guess& whole) const {
     std::vector<SplitCount> counts(kSplitCounts.begin(), kSplitCounts.end());
     const bool is_likeliest = whole.rarity == 0 && whole.schedule.steps.empty();
-    const std::size_t most = named_ ? kMostSplitsNamed : is_likeliest ? kMostSplitsBlind : 0;
+    const std::size_t most = named_                               ? kMostSplitsNamed
+                             : is_likeliest || tries_every_split_ ? kMostSplitsBlind
+                                                                  : 0;
     for (std::size_t parts = 2; parts <= std::min(most, problem_.a.cols() / kShortestRareSplit);
          ++parts) {
       if (std::ranges::count(kSplitCounts, parts, &SplitCount::parts) == 0)
@@ -288,10 +295,18 @@ class Guesser {
   std::string settings_;  // but for the kernel
   Schedule given_;        // those settings alone
   std::optional<KernelChoice> named_;
+  bool tries_every_split_ = false;
   std::set<std::uint64_t> effects_;
 };
 
 }  // namespace
+
+bool invites_rare_splits(const Product& product, std::string_view settings) {
+  const auto [kernel, others] = kernel_and_settings(settings);
+  return product.depth() >= kFirstRareSplit * kShortestRareSplit &&
+         checked_size(product.shape()) <= kMostElementsSplitFinely && kernel.empty() &&
+         others.find("split_k") == std::string::npos;
+}
 
 std::vector<Guess> guesses_for(const Product& product, const SharedDatapath& datapath,
                                const std::optional<Format>& out, const std::string& settings,

@@ -13,7 +13,10 @@ struct Guess {
 };
 
 // Which orders of K are worth trying.
-enum class Breadth { kLikeliest, kWithoutKernels, kAll };
+enum class Breadth { kLikeliest, kWithoutKernels, kAll, kEverySplit };
+
+// Whether kEverySplit could find more than kAll, in a product that a library might split so finely.
+bool invites_rare_splits(const Product& product, std::string_view settings);
 
 // Schedules for D in `out`, or in the accumulator's format, that keep the user's `settings` and
 // differ in their effect on `product`. The first

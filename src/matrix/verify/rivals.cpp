@@ -9,10 +9,9 @@
 namespace mmalab {
 namespace {
 
-// Rivals may add a second or two to a check. A lone element costs some tens of times as much.
+// Rivals may add a second or two to a check.
 constexpr double kProductsAtOnce = 0x1p27;
 constexpr double kProductsIfNoneDiffer = 0x1p31;
-constexpr double kCostOfLoneElements = 32;
 constexpr std::size_t kFewestCompared = 256;
 
 bool has_formats_of(const Unit& unit, const Unit& other) {
@@ -31,8 +30,9 @@ std::vector<RivalVerdict> rivals_of(const Candidate& match, const Array& claimed
   }
   const auto scope = Claim(claimed, product.shape()).scope(options);
   const double depth = std::max(rerun.cost_of_element, 1.0);
-  const double cost = match.verdict.checked * depth * (scope ? kCostOfLoneElements : 1);
-  const auto affordable = static_cast<std::size_t>(kProductsAtOnce / kCostOfLoneElements / depth);
+  const double cost = match.verdict.checked * depth * (scope ? rerun.cost_of_lone_element : 1);
+  const auto affordable =
+      static_cast<std::size_t>(kProductsAtOnce / rerun.cost_of_lone_element / depth);
   const std::vector<std::size_t> some = sample_within(
       scope, checked_size(product.shape()), std::max(affordable, kFewestCompared), options.seed);
   CheckOptions counting = options;

@@ -17,6 +17,7 @@ struct Rerun {
   // Only those elements need be right, or all if there are none. Throws Error if the unit does not
   // suit.
   std::function<Product(const Unit&, std::span<const std::size_t>)> on;
+  double cost_of_lone_element = 32;  // in elements of a whole product
 };
 
 // Every built-in datapath with the match's formats, its own included, the nearest first. An

@@ -7,6 +7,7 @@
 #include "matrix/verify/datapaths.h"
 #include "matrix/verify/digest.h"
 #include "matrix/verify/emulated_sample.h"
+#include "matrix/verify/guesses.h"
 
 namespace mmalab {
 namespace {
@@ -54,13 +55,31 @@ Operands operands_in_scope(Operands operands, const Array& claimed, const CheckO
   return operands;
 }
 
+SearchSpace with_every_split(SearchSpace space) {
+  space.has_every_split = true;
+  return space;
+}
+
+// Neighbouring elements of two rows, which cost far less than as many lone ones.
+std::vector<std::size_t> grid_sample(const Shape& shape, std::uint64_t seed) {
+  const std::size_t columns = shape.back();
+  const std::size_t first = sample_of(columns - kFirstSample + 1, 1, seed).front();
+  std::vector<std::size_t> flats;
+  for (const std::size_t row : sample_of(checked_size(shape) / columns, 2, seed)) {
+    for (std::size_t i = 0; i < kFirstSample; ++i) flats.push_back(row * columns + first + i);
+  }
+  return flats;
+}
+
 class Search {
  public:
   Search(const Array& claimed, const Shape& shape, const CheckOptions& options)
       : claimed_(claimed), options_(options) {
     // Samples lie within the user's own, so that no element outside it decides anything.
     const auto scope = Claim(claimed, shape).scope(options);
-    first_sample_ = sample_within(scope, checked_size(shape), kFirstSample, options.seed);
+    first_sample_ = !scope && !shape.empty() && shape.back() >= kFirstSample
+                        ? grid_sample(shape, options.seed)
+                        : sample_within(scope, checked_size(shape), kFirstSample, options.seed);
     second_sample_ = sample_within(scope, checked_size(shape), kSecondSample, options.seed);
   }
 
@@ -219,6 +238,11 @@ SearchResult search(const Operands& operands, const Array& claimed, const Search
   std::vector<Candidate> candidates = candidates_for(operands_in_scope(operands, claimed, options),
                                                      claimed, space, search_heartbeat(options));
   SearchResult result = Search(claimed, product_shape(operands), options).run(candidates);
+  if (result.matches.empty() && !space.has_every_split &&
+      invites_rare_splits(candidates.front().product, space.schedule)) {
+    candidates.clear();
+    return search(operands, claimed, with_every_split(space), options);
+  }
   if (!result.matches.empty()) {
     result.rivals = rivals_of(result.matches.front(), claimed, search_stage(options, 0.9, 0));
   }
@@ -247,7 +271,7 @@ SearchResult search_digest(const Operands& operands, const std::string& digest,
                            std::optional<std::size_t> tries) {
   const std::string wanted = parse_sha256(digest);
   std::vector<Candidate> candidates =
-      candidates_for_digest(operands, space, search_heartbeat(options));
+      candidates_for_digest(operands, with_every_split(space), search_heartbeat(options));
   const Product& first = candidates.front().product;
   const double products = static_cast<double>(checked_size(first.shape())) * first.depth() + 1;
   const std::size_t count = std::min(
@@ -343,8 +367,9 @@ SearchResult check_emulated(const Operands& operands, const std::variant<Array, 
     const auto on = [&](const Unit& unit, std::span<const std::size_t> flats) {
       return product_on(unit, match.schedule(), flats, stage.gemm);
     };
-    result.rivals = rivals_of(result.matches.front(), claimed != nullptr ? *claimed : match.run(),
-                              stage, {emulated_cost(operands, method), on});
+    result.rivals =
+        rivals_of(result.matches.front(), claimed != nullptr ? *claimed : match.run(), stage,
+                  {emulated_cost(operands, method), on, kCostOfALoneEmulatedElement});
   }
   std::ranges::stable_sort(result.closest, is_closer);
   const std::size_t shown =
