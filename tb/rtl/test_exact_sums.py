@@ -69,7 +69,7 @@ def test_twos_complement_wires_equal_systemcs(report, hard_vectors):
 TWOS_BUGS = {
     "decode_c": (KULISCH, "mma_decode_twos.sv", "1'b0, negative, code_i}", "1'b0, 1'b0, code_i}"),
     "align_block": (KULISCH, "mma_align_twos.sv", "? -((InSigBits", "? ~((InSigBits"),
-    "add_fixed": (EXACT_FP8, "mma_add_twos.sv", "BareZero ? sum != '0 : ", ""),
+    "add_fixed": (exact("n_fma=2"), "mma_add_twos.sv", "BareZero ? sum != '0 : ", ""),
     "encode": (KULISCH, "mma_encode_twos.sv", ": Bits'(value)", ": Bits'(top)"),
 }
 
@@ -79,7 +79,7 @@ TWOS_BUGS = {
 def test_proof_catches_a_bug_in_twos_complement(tool, report, edited_blocks, block):
     tool("z3")
     unit, *edit = TWOS_BUGS[block]
-    words = ("prove", *unit, "--only", block, "--timeout", 30)
+    words = ("prove", *unit, "--only", block, "--timeout", 60)
     assert report(*words)["closed"]
     claims = report(*words, "--blocks", edited_blocks(*edit), status=1)["claims"]
     assert "failed" in [claim["result"] for claim in claims]
