@@ -66,7 +66,7 @@ def gemm(
       factor_block                 the side of a factor's block, 128 unless given
 
     The schedule: what the kernel does around the unit
-      kernel        a library kernel's schedule; `mmalab kernels` lists them
+      kernel        a library kernel's schedule; `mmalab list --kernels` shows them
       steps         the order of K
       promote       products between additions into a separate sum
       promotion     how factors enter there, as a formula
