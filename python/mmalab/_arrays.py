@@ -62,7 +62,7 @@ class Encoded:
     @property
     def values(self) -> NDArray[Any]:
         """The exact values: in NumPy's own type for the format, or else float32 or float64."""
-        return values_of(to_core(self, "the array"))
+        return to_core(self, "the array").values()
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -118,6 +118,12 @@ def _from_numpy(value: ArrayLike, name: str) -> tuple[NDArray[Any], str]:
     raise Error(f"{name} has the type {array.dtype}; pass real numbers, or unsigned raw codes")
 
 
+def plain_format(value: object) -> str:
+    """The format's name, if the value is a NumPy array that to_core() has taken the like of."""
+    format = _seen_dtypes.get(value.dtype) if type(value) is np.ndarray else None
+    return format.name if format else ""
+
+
 def to_core(
     value: ArrayLike | _core.Array, name: str, keep: _core.Keep | None = None
 ) -> _core.Array:
@@ -155,8 +161,3 @@ def _unpacked(pairs: NDArray[Any], name: str) -> _core.Array:
     e2m1 = Format("e2m1")
     codes = _core.Array(np.moveaxis(pairs, axis, -1), None, name, False).unpacked(e2m1).codes()
     return _core.Array(np.moveaxis(codes, -1, axis), e2m1, name, False)
-
-
-def values_of(array: _core.Array) -> NDArray[Any]:
-    codes, kind = array.numpy_codes()
-    return codes.view(kind)

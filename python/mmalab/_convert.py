@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mmalab import _core
-from mmalab._arrays import Encoded, to_core, values_of
+from mmalab._arrays import Encoded, to_core
 from mmalab._blocks import Index, sliced_scales
 from mmalab._core import Error, Report
 from mmalab._formats import FormatLike, elements_and_scale, format_of
@@ -159,5 +159,5 @@ def quantise(
         return Quantised(
             elements, restored(result.factor), None, result.report, divisor, _FP8_BLOCK
         )
-    whole = float(values_of(result.factor))
+    whole = float(result.factor.values())
     return Quantised(elements, restored(result.scales), whole, result.report, divisor, lanes)

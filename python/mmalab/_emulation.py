@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mmalab import _core
-from mmalab._arrays import values_of
 from mmalab._core import Error
 from mmalab._formats import FormatLike, format_of
 from mmalab._options import GemmOptions, Progress
@@ -51,7 +50,7 @@ def _run(
         else method.unit(os.fspath(arch), request.query)
     )
     d, failures = method.run(request.operands, unit, request.schedule, threads, progress)
-    return values_of(d), failures
+    return d.values(), failures
 
 
 def multiword(

@@ -7,14 +7,14 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from mmalab import _core
-from mmalab._arrays import Encoded, to_core, values_of
+from mmalab._arrays import Encoded, to_core
 from mmalab._core import Error
 
 
 def _for_user(array: _core.Array) -> NDArray[Any] | Encoded:
     format = array.format
     if format is None or format.is_integer or format.name in ("fp16", "fp32", "fp64"):
-        return values_of(array)
+        return array.values()
     return Encoded(array.codes(), format)
 
 

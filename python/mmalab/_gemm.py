@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mmalab import _core
-from mmalab._arrays import Encoded, to_core, values_of
+from mmalab._arrays import Encoded, to_core
 from mmalab._core import Error, Report
 from mmalab._files import Layer
 from mmalab._options import GemmOptions, Progress
 from mmalab._prepared import Prepared
-from mmalab._request import SIDE_KEYWORDS, Operand, Request
+from mmalab._request import SIDE_KEYWORDS, Operand, Request, product_of
 from mmalab._units import Arch, Unit
 
 
@@ -79,16 +79,14 @@ def gemm(
       out           D's format, with out_rounding and out_overflow
       schedule      such settings as text: "promote=128,out=bf16"
     """
-    request = Request(a, b, c, options)
-    unit = request.unit(arch)
-    product = _core.Product(request.operands, unit, request.schedule)
+    request, unit, product = product_of(a, b, c, arch, options)
     if reports is None:
         request.warn_of(product.reports)
         request.warn_of_idle_options(unit)
     else:
         reports += request.fresh(product.reports)
     d = product.run(threads, progress)
-    return d.codes() if codes else values_of(d)
+    return d.codes() if codes else d.values()
 
 
 def dot(
@@ -107,7 +105,7 @@ def dot(
     request.warn_of(product.reports)
     request.warn_of_idle_options(unit)
     d = product.run(1, None)
-    return (d.codes() if codes else values_of(d))[..., 0, 0][()]
+    return (d.codes() if codes else d.values())[..., 0, 0][()]
 
 
 def _frozen(array: _core.Array, axes: int, is_transposed: bool) -> Encoded:

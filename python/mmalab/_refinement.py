@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mmalab._arrays import to_core, values_of
+from mmalab._arrays import to_core
 from mmalab._core import Error
 from mmalab._emulation import multiword
 from mmalab._options import GemmOptions
@@ -34,7 +34,7 @@ def _finite_float64(value: ArrayLike, name: str) -> Reals:
     array = to_core(value, name)
     if array.format is None:
         raise Error(f"{name} holds raw codes; pass real numbers")
-    values = values_of(array).astype(np.float64)
+    values = array.values().astype(np.float64)
     if not np.isfinite(values).all():
         raise Error(f"{name} has an infinity or a NaN")
     return values

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmalab import _core
-from mmalab._arrays import Encoded, to_core
+from mmalab._arrays import Encoded, plain_format, to_core
 from mmalab._convert import Quantised, cast_rule
 from mmalab._core import Error, Format, Report
 from mmalab._files import Layer
@@ -38,7 +38,10 @@ _NO_SCALING = _core.Scaling(None, False, False)
 
 # Choosing a unit takes far longer than a small product. Each comes with its warning, if any.
 _chosen_units: dict[tuple[object, ...], tuple[_core.Unit, str]] = {}
-_MOST_CHOSEN_UNITS = 256
+# Requests for plain arrays, which serve again for others of the same types.
+_known_requests: dict[tuple[object, ...], tuple["Request", _core.Unit]] = {}
+_MOST_REMEMBERED = 256
+_PLAIN_VALUES = frozenset({str, int, float, bool, type(None)})
 
 
 class ConversionWarning(UserWarning):
@@ -47,6 +50,14 @@ class ConversionWarning(UserWarning):
 
 class IdleOptionWarning(UserWarning):
     """A keyword changes nothing in this product."""
+
+
+def _remember(memory: dict[Any, Any], key: object, value: object, arch: object) -> None:
+    if isinstance(arch, str) and _core.is_design_path(arch):
+        return  # a file may change
+    if len(memory) >= _MOST_REMEMBERED:
+        memory.clear()
+    memory[key] = value
 
 
 def _as_prepared(operand: Quantised) -> Prepared:
@@ -84,6 +95,7 @@ class Request:
         self._given = given
         self._ready: dict[str, Prepared] = {}  # the operands that are in a unit's format already
         self._guess = ""
+        self._idle_notes: list[str] | None = None if _MAYBE_IDLE_KEYWORDS & given.keys() else []
         a_core = self._take(a, "a", -1)
         b_core = b._core if isinstance(b, Layer) else self._take(b, "b", -1 if dots else -2)
         self.operands = _core.Operands(
@@ -222,10 +234,7 @@ class Request:
             inputs or scale or dict(knobs).keys() & {"a", "b"} or self.operands.implies_formats
         )
         found = unit, "" if is_named else self._guess_warning(unit)
-        if not _core.is_design_path(arch):  # a file may change
-            if len(_chosen_units) >= _MOST_CHOSEN_UNITS:
-                _chosen_units.clear()
-            _chosen_units[key] = found
+        _remember(_chosen_units, key, found, arch)
         return found
 
     def _guess_warning(self, unit: _core.Unit) -> str:
@@ -242,10 +251,15 @@ class Request:
         kinds = " and ".join(f"{side} in {own}" for side, own, _ in types)
         return f"no unit takes {kinds}, so this is {unit.label}; give inputs= to choose"
 
+    def release_arrays(self) -> None:
+        self.operands.release_arrays()
+        self._given.pop("c", None)
+
     def warn_of_idle_options(self, unit: _core.Unit) -> None:
-        if not _MAYBE_IDLE_KEYWORDS.isdisjoint(self._given):
-            for note in _core.idle_notes(self.operands, unit, self.query, self.schedule):
-                warnings.warn(note, IdleOptionWarning, stacklevel=3)
+        if self._idle_notes is None:
+            self._idle_notes = _core.idle_notes(self.operands, unit, self.query, self.schedule)
+        for note in self._idle_notes:
+            warnings.warn(note, IdleOptionWarning, stacklevel=3)
 
     def fresh(self, reports: list[Report]) -> list[Report]:
         """Without those that prepare() has made before."""
@@ -271,3 +285,24 @@ class Request:
                 messages.append(f"{report}; give input_rounding= to choose how")
         for message in messages:
             warnings.warn(message, ConversionWarning, stacklevel=3)
+
+
+def product_of(
+    a: Operand, b: Operand | Layer, c: ArrayLike | None, arch: Arch | Unit, options: GemmOptions
+) -> tuple[Request, _core.Unit, _core.Product]:
+    """Making a Request takes longer than a small product, so one for plain arrays is kept."""
+    formats = plain_format(a), plain_format(b), c is None or plain_format(c)
+    design = arch._core if isinstance(arch, Unit) else os.fspath(arch)
+    key = None
+    if all(formats) and _PLAIN_VALUES.issuperset(map(type, options.values())):
+        key = design, formats, repr(options)  # which tells -0.0 from 0.0
+        if known := _known_requests.get(key):
+            request, unit = known
+            return request, unit, request.operands.product_like(a, b, c, unit, request.schedule)
+    request = Request(a, b, c, options)
+    unit = request.unit(arch)
+    product = _core.Product(request.operands, unit, request.schedule)
+    if key:
+        request.release_arrays()
+        _remember(_known_requests, key, (request, unit), design)
+    return request, unit, product

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import weakref
 
 import ml_dtypes
 import numpy as np
@@ -277,3 +278,14 @@ def test_a_batch_with_one_b_equals_a_batch_with_copies_of_it(rows, options):
         for c in None, normal(2, 4, rows, 5), normal(4, 1, 5):
             d = mmalab.gemm(a, copies, c, arch="b200", **options)
             np.testing.assert_array_equal(mmalab.gemm(a, b, c, arch="b200", **options), d)
+
+
+def test_a_call_keeps_nothing_of_its_arrays_for_the_next():
+    for rows, alpha in (2, 0.0), (2, 0.0), (3, 0.0), (3, -0.0), (1, 2.0), (2, 2.0):
+        a, b = small_integers(rows, 5 + rows), small_integers(5 + rows, 4)
+        c = -np.zeros((rows, 4), "f4")
+        d = mmalab.gemm(a, b, c, arch="h100", alpha=alpha)
+        assert d.tobytes() == (alpha * (a.astype("f4") @ b) + c).tobytes()
+        references = [weakref.ref(array) for array in (a, b, c)]
+        del a, b, c
+        assert [reference() for reference in references] == [None] * 3

@@ -1,5 +1,7 @@
 """PyTorch's tensors as the arrays of the package's functions."""
 
+import types
+
 import numpy as np
 import pytest
 import torch
@@ -25,6 +27,7 @@ def test_a_type_selects_its_unit(dtype):
     values = [x.detach().double().numpy() for x in (a, b)]
     expected = mmalab.gemm(*values, arch="h100", inputs=NAMES[dtype], input_rounding="exact")
     np.testing.assert_array_equal(mmalab.gemm(a, b, arch="h100"), expected)
+    assert mmalab.unit("h100", dtype) == mmalab.unit("h100", NAMES[dtype])
     assert mmalab.verify(a, b, claimed=torch.from_numpy(expected), arch="h100")
 
 
@@ -32,6 +35,12 @@ def test_conversion():
     x = torch.randn(5, 64, requires_grad=True)
     np.testing.assert_array_equal(mmalab.convert(x, "bf16").values, x.detach().bfloat16().float())
     np.testing.assert_array_equal(mmalab.convert(x.to_sparse(), "fp32").values, x.detach())
+
+
+def test_bfloat16_through_dlpack_alone():
+    x = torch.randn(5, 64).bfloat16().T
+    exported = types.SimpleNamespace(__dlpack__=x.__dlpack__)
+    np.testing.assert_array_equal(mmalab.convert(exported, "fp32").values, x.float())
 
 
 def test_packed_fp4_may_be_transposed():

@@ -42,22 +42,15 @@ struct BoundKeep {
 
 Array array_over(nb::handle codes, const Format* format, const std::string& name, bool from_text,
                  const BoundKeep* keep) {
-  const auto held = std::make_shared<HeldBuffer>(codes);
-  const Py_buffer& view = held->view;
   Array array{.name = name,
               .format = format != nullptr ? std::optional(*format) : std::nullopt,
-              .item_bytes = static_cast<int>(view.itemsize),
-              .shape = Shape(view.shape, view.shape + view.ndim),
-              .strides = {view.strides, view.strides + view.ndim},
-              .data = static_cast<const char*>(view.buf),
-              .owner = held,
               .from_text = from_text,
               .keep = keep != nullptr ? keep->keep : nullptr};
+  point_at_buffer(array, codes);
   if (array.item_bytes > 8 || (format != nullptr && array.item_bytes < code_bytes(*format))) {
     throw Error(name, " has elements of ", array.item_bytes,
                 " bytes, which do not suit its format");
   }
-  checked_size(array.shape);
   return array;
 }
 
@@ -78,31 +71,29 @@ std::tuple<nb::ndarray<nb::numpy, nb::ro>, int, int> from_dlpack(
           bits};
 }
 
-// Unsigned integers over the array's own memory.
-nb::ndarray<nb::numpy> codes_of(const Array& array) {
-  std::vector<std::int64_t> strides;
-  for (const std::ptrdiff_t stride : array.strides) strides.push_back(stride / array.item_bytes);
-  const nb::dlpack::dtype type{static_cast<std::uint8_t>(nb::dlpack::dtype_code::UInt),
+// Over the array's own memory.
+nb::ndarray<nb::numpy> items_of(const Array& array, nb::dlpack::dtype_code kind) {
+  std::vector<std::int64_t> strides(array.strides.begin(), array.strides.end());
+  for (std::int64_t& stride : strides) stride /= array.item_bytes;
+  const nb::dlpack::dtype type{static_cast<std::uint8_t>(kind),
                                static_cast<std::uint8_t>(8 * array.item_bytes), 1};
-  return {const_cast<char*>(array.data),
-          array.shape.size(),
-          array.shape.data(),
-          owner_of(array),
-          strides.data(),
-          type};
+  return {const_cast<char*>(array.data), array.shape.size(), array.shape.data(),
+          owner_of(array.owner),         strides.data(),     type};
 }
 
-// Codes of the same values in a format that NumPy has, and the dtype to view them as.
-std::pair<nb::ndarray<nb::numpy>, std::string> numpy_codes(const Array& array) {
-  if (array.format && !numpy_kind(*array.format)) {
-    const Array wide = [&] {
-      const nb::gil_scoped_release unlocked;
-      return as_numpy_values(array);
-    }();
-    return numpy_codes(wide);
-  }
-  const char kind = !array.format ? 'u' : array.format->is_integer() ? 'i' : 'f';
-  return {codes_of(array), kind + std::to_string(array.item_bytes)};
+nb::ndarray<nb::numpy> codes_of(const Array& array) {
+  return items_of(array, nb::dlpack::dtype_code::UInt);
+}
+
+// In the narrowest type of NumPy that holds them. Raw codes stay as they are.
+nb::ndarray<nb::numpy> values_of(const Array& array) {
+  using enum nb::dlpack::dtype_code;
+  if (!array.format) return codes_of(array);
+  if (numpy_kind(*array.format)) return items_of(array, array.format->is_integer() ? Int : Float);
+  return values_of([&] {
+    const nb::gil_scoped_release unlocked;
+    return as_numpy_values(array);
+  }());
 }
 
 CastRule make_rule(const std::string& rounding, const std::string& overflow, bool flush,
@@ -171,6 +162,17 @@ void bind_report(nb::module_& module) {
 
 }  // namespace
 
+void point_at_buffer(Array& array, nb::handle buffer) {
+  const auto held = std::make_shared<HeldBuffer>(buffer);
+  const Py_buffer& view = held->view;
+  array.item_bytes = static_cast<int>(view.itemsize);
+  array.shape.assign(view.shape, view.shape + view.ndim);
+  array.strides.assign(view.strides, view.strides + view.ndim);
+  array.data = static_cast<const char*>(view.buf);
+  array.owner = held;
+  checked_size(array.shape);
+}
+
 void bind_arrays(nb::module_& module) {
   bind_report(module);
   nb::class_<BoundKeep>(module, "Keep").def(nb::init<>());
@@ -183,7 +185,7 @@ void bind_arrays(nb::module_& module) {
       .def("require_whole", &require_whole)
       .def("sha256", &sha256_of, Unlocked())
       .def("codes", &codes_of)
-      .def("numpy_codes", &numpy_codes)
+      .def("values", &values_of)
       .def("unpacked", &unpacked_nibbles, nb::arg("format").none(), Unlocked());
   nb::class_<CastRule>(module, "CastRule").def(nb::new_(&make_rule));
 

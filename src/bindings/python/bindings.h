@@ -28,6 +28,9 @@ struct BoundMethod {
   EmulationMethod method;
 };
 
+// Sets the array's items, shape and strides to those of a NumPy array, whose memory it shares.
+void point_at_buffer(Array& array, nb::handle buffer);
+
 // For use while the GIL is released: raises KeyboardInterrupt after Ctrl-C.
 void check_signals();
 // Checks for signals, and calls `progress` unless it is None. The caller keeps that alive.

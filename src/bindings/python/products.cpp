@@ -89,6 +89,22 @@ Product make_product(const Operands& operands, const DesignUnit& unit,
   return {operands, unit.named.unit, parsed, check_signals};
 }
 
+// Lets go of the memory of a, b and c. Their names and formats stay, for product_like().
+void release_arrays(Operands& operands) {
+  for (Array* array : {&operands.a, &operands.b, operands.c ? &*operands.c : nullptr}) {
+    if (array != nullptr) *array = {.name = array->name, .format = array->format};
+  }
+}
+
+// The product of other NumPy arrays, which have the same types.
+Product product_like(Operands operands, nb::handle a, nb::handle b, nb::handle c,
+                     const DesignUnit& unit, const std::string& schedule) {
+  point_at_buffer(operands.a, a);
+  point_at_buffer(operands.b, b);
+  if (operands.c) point_at_buffer(*operands.c, c);
+  return make_product(operands, unit, schedule);
+}
+
 std::vector<std::string> idle_notes(Operands operands, const DesignUnit& unit,
                                     const UnitQuery& query, const std::string& schedule) {
   // A rounding is never idle here: a program gives it once, for arrays of whatever type.
@@ -135,6 +151,9 @@ void bind_products(nb::module_& module) {
       .def_ro("b", &Operands::b)
       .def_prop_ro("kinds", &kinds_of)
       .def_prop_ro("implies_formats", &implies_formats)
+      .def("release_arrays", &release_arrays)
+      .def("product_like", &product_like, nb::arg("a"), nb::arg("b"), nb::arg("c").none(),
+           nb::arg("unit"), nb::arg("schedule"))
       .def("as_dots", &as_dots);
   module.def("idle_notes", &idle_notes);
   module.def("prepare_side", &prepare_side);

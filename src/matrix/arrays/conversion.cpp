@@ -165,9 +165,9 @@ Converted convert_array(const Array& source, const Format& format, const CastRul
                                                   is_padded_form_of(format, *source.format))))) {
     require_code_width(source, format);
     report.counts = check_codes(source, format, heartbeat);
-    const Array values = compacted(source, format, heartbeat);
-    return changes_own_values ? convert_array(values, format, rule, heartbeat)
-                              : Converted{values, report};
+    Array values = compacted(source, format, heartbeat);
+    if (changes_own_values) return convert_array(values, format, rule, heartbeat);
+    return {std::move(values), std::move(report)};
   }
 
   report.method = name_in(kRoundingNames, rule.rounding_for(format));

@@ -100,7 +100,7 @@ Codes PatchRunner::result_of(const Operation& operation) {
     case kC:
       return in_working(of_elements(&GemmPlan::c_at), problem_.unit.c_format());
     case kBias:
-      return in_working(of_elements(&GemmPlan::bias_at), format_named("fp64"));
+      return in_working(of_elements(&GemmPlan::bias_at), fp64_format());
     case kAlpha:
     case kBeta:
       return Codes(patch_->size(), operation.kind == kAlpha ? plan_.alpha : plan_.beta);
@@ -196,7 +196,7 @@ Codes PatchRunner::factors(bool of_b, std::size_t k) const {
   for (const std::size_t line : of_b ? patch_->cols : patch_->rows) {
     of_lines.push_back(of_b ? plan_.factor_b(line, k) : plan_.factor_a(line, k));
   }
-  cast_codes(plan_, of_lines, format_named("fp32"), plan_.working);
+  cast_codes(plan_, of_lines, fp32_format(), plan_.working);
   Codes codes(patch_->size());
   patch_->for_each([&](std::size_t index, std::size_t i, std::size_t j) {
     codes[index] = of_lines[of_b ? j : i];

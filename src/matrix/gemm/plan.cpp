@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <tuple>
 
 #include "model/blocks/convert.h"
 #include "model/blocks/holds.h"
@@ -52,28 +53,62 @@ Code coefficient(const char* name, double value, const Format& working) {
     }
     return low_bits(static_cast<Code>(static_cast<std::int64_t>(value)), working.bits());
   }
-  const Code code = convert(std::bit_cast<Code>(value), format_named("fp64"), working);
+  const Code code = convert(std::bit_cast<Code>(value), fp64_format(), working);
   if (!decode(working, code).is_finite()) throw Error(name, " is not finite in ", working.name);
   return code;
 }
+
+// All that a plan's program and working format take from the matrices.
+using MatrixFacts = std::tuple<std::size_t, bool, bool, std::size_t, std::size_t>;
+
+MatrixFacts facts_of(const GemmProblem& problem) {
+  return {problem.a.cols(), problem.c.has_value(), problem.bias.has_value(),
+          problem.factor_a ? problem.factor_a->cols() + 1 : 0,
+          problem.factor_b ? problem.factor_b->rows() + 1 : 0};
+}
+
+// Planning takes longer than a small product, and a batch asks for one plan again and again.
+struct LastPlan {
+  static constexpr std::size_t kMostDepth = 1 << 14;  // a longer program is not worth its memory
+
+  MatrixFacts facts;
+  Unit unit;
+  Schedule schedule;
+  ScheduleProgram program;
+  Format working;
+};
 
 }  // namespace
 
 GemmPlan::GemmPlan(const GemmProblem& given) : problem(given) {
   const DefaultFloatEnvironment environment;
-  validate(problem.unit);
   const Schedule& schedule = problem.schedule;
+  const MatrixFacts facts = facts_of(problem);
+  thread_local std::unique_ptr<LastPlan> last;
+  const bool is_as_last =
+      last && last->facts == facts && last->unit == problem.unit && last->schedule == schedule;
+  if (!is_as_last) validate(problem.unit);
   if (schedule.split_k == 0 || schedule.factor_block == 0 || schedule.promote == 0U ||
       schedule.split_align == 0U) {
     throw Error("promote, factor_block, split_k and split_align must be at least 1");
   }
   check_shapes();
   has_factors = problem.factor_a || problem.factor_b;
-  static_cast<ScheduleProgram&>(*this) = lay_out(problem);
+  static_cast<ScheduleProgram&>(*this) = is_as_last ? last->program : lay_out(problem);
   is_one_chain = operations.size() == 1 && chains.size() == 1 && schedule.split_k == 1 &&
                  problem.d_format() == problem.unit.acc &&
                  schedule.out_overflow == Schedule().out_overflow;
-  choose_arithmetic();
+  if (is_as_last) {
+    working = last->working;
+  } else {
+    choose_arithmetic();
+    if (problem.a.cols() <= LastPlan::kMostDepth) {
+      last = std::make_unique<LastPlan>(LastPlan{
+          facts, problem.unit, schedule, static_cast<const ScheduleProgram&>(*this), working});
+    }
+  }
+  alpha = coefficient("alpha", schedule.alpha, working);
+  beta = coefficient("beta", schedule.beta, working);
 }
 
 void GemmPlan::check_shapes() const {
@@ -90,7 +125,7 @@ void GemmPlan::check_shapes() const {
   require_matrix("A", problem.a, rows, depth, unit.a);
   require_matrix("B", problem.b, problem.b.rows(), cols, unit.b);
   if (problem.c) require_matrix("C", *problem.c, rows, cols, unit.c_format());
-  if (problem.bias) require_matrix("the bias", *problem.bias, rows, cols, format_named("fp64"));
+  if (problem.bias) require_matrix("the bias", *problem.bias, rows, cols, fp64_format());
   if (unit.scale) {
     const bool for_a = unit.scale->scales_a();
     const bool for_b = unit.scale->scales_b();
@@ -152,15 +187,13 @@ void GemmPlan::choose_arithmetic() {
       return fits(unit.acc) && fits(unit.c_format()) && fits(schedule.partial.value_or(wide)) &&
              fits(schedule.reduce.value_or(wide));
     };
-    working = format_named("fp32");
-    if (!holds_sums(working)) working = format_named("fp64");
+    working = fp32_format();
+    if (!holds_sums(working)) working = fp64_format();
     if (!holds_sums(working) && !is_one_chain) {
       throw Error("a schedule computes in fp32 or fp64, and neither holds every value of the ",
                   "formats acc, c, partial and reduce");
     }
   }
-  alpha = coefficient("alpha", schedule.alpha, working);
-  beta = coefficient("beta", schedule.beta, working);
 }
 
 Code GemmPlan::factor_at(const Matrix& factors, std::size_t lines, std::size_t line,

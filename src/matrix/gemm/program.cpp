@@ -60,8 +60,9 @@ class ProgramWriter {
               [&](std::size_t split) { put_split(split); });
     }
     put_epilogue(epilogue);
+    if (!is_serial) return std::move(program_);
     const Formula later = reduced(later_epilogue());
-    for (std::size_t split = 1; is_serial && split < splits; ++split) {
+    for (std::size_t split = 1; split < splits; ++split) {
       put(Do::kRoundAsD, Stage::kEpilogue);
       put_split(split);
       put(Do::kSave, Stage::kEpilogue, kSumRegister);
