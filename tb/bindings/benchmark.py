@@ -93,11 +93,20 @@ def conversions() -> None:
 def calls() -> None:
     a, b = normal(4, 16).astype(np.float16), normal(16, 4).astype(np.float16)
     unit = mmalab.unit("h100")
-    times = seconds(
-        lambda: mmalab.gemm(a, b, arch="h100"), lambda: mmalab.gemm(a, b, arch=unit), calls=500
+    *times, numpy = seconds(
+        lambda: mmalab.gemm(a, b, arch="h100"),
+        lambda: mmalab.gemm(a, b, arch=unit),
+        lambda: a @ b,
+        rounds=200,
+        calls=30,
     )
     for arch, each in zip(("a name", "a Unit"), times, strict=True):
-        show(f"a call of 4 x 16 x 4 with {arch}, in microseconds", each * 1e6, 30)
+        show(
+            f"a call of 4 x 16 x 4 with {arch}, in microseconds",
+            each * 1e6,
+            30,
+            f"NumPy's takes {numpy * 1e6:.2g}",
+        )
     x, w = normal(128, 768), normal(768, 768)
     gemm = partial(mmalab.gemm, threads=1, **BF16)
     compare(
