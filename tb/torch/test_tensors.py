@@ -1,7 +1,5 @@
 """PyTorch's tensors as the arrays of the package's functions."""
 
-import types
-
 import numpy as np
 import pytest
 import torch
@@ -39,8 +37,12 @@ def test_conversion():
 
 def test_bfloat16_through_dlpack_alone():
     x = torch.randn(5, 64).bfloat16().T
-    exported = types.SimpleNamespace(__dlpack__=x.__dlpack__)
-    np.testing.assert_array_equal(mmalab.convert(exported, "fp32").values, x.float())
+
+    class Exported:
+        def __dlpack__(self, **options):
+            return x.__dlpack__(**options)
+
+    np.testing.assert_array_equal(mmalab.convert(Exported(), "fp32").values, x.float())
 
 
 def test_packed_fp4_may_be_transposed():
