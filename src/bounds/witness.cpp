@@ -1,5 +1,6 @@
 #include "bounds/witness.h"
 
+#include "fast/fast.h"
 #include "model/engine/ref.h"
 #include "vectors/stimulus/codes.h"
 
@@ -56,6 +57,8 @@ class WitnessSearch {
     for (std::size_t i = 0; i < std::min(trials_.size(), kClimbed); ++i) climb(trials_[i], 8);
 
     depth_ = question_.depth;
+    // On a single vector, the fast engine gains only where ref needs wide integers.
+    if (!expand(unit_).fits_machine_word()) engine_ = make_fast_engine(unit_);
     Trial best{plain_sketch(), Real()};
     for (const Trial& trial : trials_) improve(best, trial.sketch);
     climb(best, 2);
