@@ -4,13 +4,15 @@ import doctest
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLE = re.compile(r"^```(console|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# A block marked "console slow" runs only in the long tier, with the rest of its page.
+EXAMPLE = re.compile(r"^```(console|console slow|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # A command goes on after a backslash.
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -41,17 +43,41 @@ def check_python(block, names):
     names.update(example.globs)
 
 
+<<<<<<< HEAD
 # tb/torch runs the examples that need PyTorch.
 @each([page for page in PAGES if EXAMPLE.search(page.read_text()) and page.name != "pytorch.md"])
 def test_examples_print_what_the_page_shows(page, run, tmp_path, monkeypatch):
+=======
+@pytest.fixture
+def check_page(run, tmp_path, monkeypatch):
+>>>>>>> 77e22be (Answer the standards question in a study and a tutorial)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(run.path).parent), prepend=os.pathsep)
-    names = {}
-    for kind, block in EXAMPLE.findall(page.read_text()):
-        if kind == "console":
-            check_console(block)
-        else:
-            check_python(block, names)
+    monkeypatch.setenv("MMALAB_PYTHON", sys.executable)
+    (tmp_path / "studies").symlink_to(ROOT / "studies")
+
+    def check(page, with_slow=False):
+        names = {}
+        for kind, block in EXAMPLE.findall(page.read_text()):
+            if kind == "pycon":
+                check_python(block, names)
+            elif kind == "console" or with_slow:
+                check_console(block)
+
+    return check
+
+
+@each([page for page in PAGES if EXAMPLE.search(page.read_text())])
+def test_examples_print_what_the_page_shows(page, check_page):
+    check_page(page)
+
+
+@pytest.mark.long
+@each([page for page in PAGES if "```console slow" in page.read_text()])
+def test_slow_examples_do_too(page, check_page, tool):
+    for program in ("yosys", "sta", "verilator"):
+        tool(program)
+    check_page(page, with_slow=True)
 
 
 def prose(page):

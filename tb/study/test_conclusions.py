@@ -9,6 +9,7 @@ import mmalab
 from mmalab import study
 from mmalab.study.charts import charts_of, label_of
 from mmalab.study.report import report_html
+from mmalab.study.tables import csv_files
 
 WINDOWS = """
     [all]
@@ -81,7 +82,10 @@ def test_a_small_relative_bound_is_not_enough(compute, knob, required, reason):
     assert reason in found and bool(reason) == bool(found)
 
 
-@pytest.mark.parametrize("objective", ["transistors", "area", "delay"])
+@pytest.mark.parametrize(
+    "objective",
+    ["transistors", *(pytest.param(each, marks=pytest.mark.long) for each in ("area", "delay"))],
+)
 def test_the_cheapest_comes_first(compute, run, tool, objective):
     tool("yosys")
     if objective != "transistors":
@@ -116,6 +120,14 @@ def test_the_cheapest_comes_first(compute, run, tool, objective):
 def test_a_bad_requirement_is_refused(write, table, reason):
     with pytest.raises(mmalab.Error, match=reason):
         study.load(write(f"{WINDOWS}\n[require]\n{table}"))
+
+
+def test_a_marked_datapath_is_starred_and_each_column_comes_once(compute):
+    marked = "[[sweep]]\nmark = 'Arm'\narch = 'arm'\ninputs = 'e4m3'\nset.inputs = 'binary8p4se'"
+    document = compute(f"{one_window(18)}\n{marked}\n[require]\nrelative = '2^-12'")
+    assert "2 of the 2 designs" in text_of(document) and "★ Arm" in text_of(document)
+    columns = csv_files(document)["conclusion.csv"].splitlines()[0].split(",")
+    assert columns.count("mark") == 1
 
 
 def test_results_clamped_by_a_final_cast_are_counted(compute):

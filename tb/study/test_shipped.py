@@ -153,10 +153,27 @@ def test_findings_of_bits_and_gates(run, tool, tmp_path):
     }
     narrow, wide = front[32, -10], front[32, 2]
     assert [narrow["error"], wide["error"]] == printed(4.6e-4, 7.2e-9)
-    assert [wide["transistors"] / narrow["transistors"]] == printed(4 / 3)
+    assert [wide["transistors"] / narrow["transistors"]] == printed(1.26)
+    assert all(row["kappa"] <= row["at_most"] for row in results["kappa"])
     for row in results["properties"]:
         knobs = results["designs"][row["design"]]["knobs"]
         if row["property"] == "monotonicity":
             assert (row["verdict"] == "fails") == (
                 int(knobs["n_fma"]) > 2 ** int(knobs["extra_bits"])
             )
+
+
+@pytest.mark.long
+def test_findings_of_guaranteed_error(run, tool, tmp_path):
+    tool("yosys")
+    results = study.run(STUDIES / "guaranteed-error.toml", tmp_path, program=run.path)
+    tasks = [task["designs"] for task in results["conclusion"]["tasks"]]
+    best = [rows[0] for rows in tasks]
+    assert [row["transistors_per_product"] for row in best] == printed(4357, 3995, 1601)
+    assert [row["axes"].get("set.fraction_bits") for row in best[:2]] == [20, 20]
+    passing = {"Blackwell", "CDNA 3", "RDNA 4", "Arm", "RISC-V"}
+    for rows in tasks:
+        marked = {row["mark"]: row["meets"] for row in rows if row["mark"]}
+        assert marked == dict.fromkeys(passing, True) | {"Hopper": False}
+    exact = [row for rows in tasks for row in rows if row["axes"].get("label") == "exact"]
+    assert [row["transistors_per_product"] for row in exact] == printed(5327, 7632, 1967)

@@ -37,7 +37,7 @@ def _bound_shortfall(row: Row, relative: float, absolute: float, refusal: str) -
 def _judged(
     requirement: Requirement, point: AccuracyPoint, metrics: Row, verdicts: dict[str, str]
 ) -> Row:
-    name = "bound" if requirement.operands == "all" else "normal_bound"
+    name = requirement.metric
     row: Row = {
         "design": point.design.id,
         "mark": point.mark,

@@ -26,7 +26,9 @@ def write_outputs(plan: Plan, results: Results, versions: Versions, folder: Path
         write_whole(folder / name, content)
 
     charts = [draw_chart(f"plot-{n}", chart, results) for n, chart in enumerate(charts_of(plan), 1)]
-    fronts = [draw_front(f"pareto-{n}", front) for n, front in enumerate(whole["pareto"], 1)]
+    cost, required = plan.file.cost, plan.file.requirement
+    limit = required.relative if required and cost and cost.metric == required.metric else None
+    fronts = [draw_front(f"pareto-{n}", front, limit) for n, front in enumerate(whole["pareto"], 1)]
     for stale in (folder / "plots").glob("plot-[0-9]*.*"):
         stale.unlink()
     for drawing in (*charts, *fronts):

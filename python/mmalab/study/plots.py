@@ -42,6 +42,7 @@ _COLOURS = (
 )
 _MARKERS = "os^DvP<>X"
 _DASHES = ("-", "--", ":", "-.")
+_LIMIT_STYLE: dict[str, Any] = {"color": "#222222", "linestyle": ":", "linewidth": 1}
 _MOST_SERIES = 40
 _WIDTH = 9.0
 _STYLE: dict[Any, Any] = {
@@ -352,12 +353,14 @@ def _name_gpus(panel: Panel, rows: list[Row], cost: str) -> None:
         taken.append(box)
 
 
-def draw_front(name: str, front: Row) -> Drawing:
+def draw_front(name: str, front: Row, limit: float | None = None) -> Drawing:
+    """`limit` is the error that the study requires."""
     rows = [row for row in front["points"] if row["error"] is not None]
     own = [row for row in rows if not row["mark"]]
     names = telling_axes([row["axes"] for row in own])
-    # The axis with the fewest values gives the colours, and the others a label on the front.
-    names.sort(key=lambda axis: len({row["axes"].get(axis) for row in own}))
+    # `label`, or else the axis with the fewest values, gives the colours. The others give a label
+    # on the front.
+    names.sort(key=lambda axis: (axis != "label", len({row["axes"].get(axis) for row in own})))
     groups = list(dict.fromkeys(label_of(row["axes"], names[:1]) for row in own))
     palette = dict(zip(groups, itertools.cycle(_COLOURS)))
     colours = {row["point"]: palette[label_of(row["axes"], names[:1])] for row in own}
@@ -385,6 +388,8 @@ def draw_front(name: str, front: Row) -> Drawing:
                         fontsize=7.5,
                         color=colours[row["point"]],
                     )
+            if limit:
+                panel.axhline(limit, **_LIMIT_STYLE)
             _set_value_axis(panel, False, "log", [row["error"] for row in rows])
             panel.set_xlabel(title)
         panels[0].set_ylabel(METRICS[front["points"][0]["metric"]].title)
@@ -399,6 +404,8 @@ def draw_front(name: str, front: Row) -> Drawing:
             "linestyle": "",
         }
         styles["Pareto front"] = {"color": "#999999", "linewidth": 1}
+        if limit:
+            styles["required"] = _LIMIT_STYLE
         _legend(figure, styles)
         figure.draw_without_rendering()  # names are placed in the final layout
         for panel, (cost, _, _) in zip(panels, costs, strict=True):

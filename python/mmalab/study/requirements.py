@@ -30,6 +30,10 @@ class Requirement:
     properties: tuple[str, ...]
     objective: str  # empty in a study without cost
 
+    @property
+    def metric(self) -> str:
+        return "bound" if self.operands == "all" else "normal_bound"
+
 
 def _limit(table: Table, key: str) -> float | None:
     value = table.content.get(key)

@@ -25,7 +25,7 @@ def _csv(document: Document, rows: Iterable[Row]) -> str:
     listed = list(rows)
     axes = in_order([name for row in listed for name in row.get("axes", {})])
     keys = dict.fromkeys(key for row in listed for key in row)
-    columns = [name for key in keys for name in (axes if key == "axes" else [key])]
+    columns = dict.fromkeys(name for key in keys for name in (axes if key == "axes" else [key]))
     versions = {n: version for version, points in document["computed_by"].items() for n in points}
     text = io.StringIO()
     writer = csv.writer(text)
