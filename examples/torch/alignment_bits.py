@@ -23,7 +23,7 @@ import mmalab
 import mmalab.torch
 
 RECIPE = "fp8-torchao-row"
-PASSAGE = 64  # tokens that are predicted in each
+PASSAGE = 32  # tokens that are predicted in each
 HOPPER = mmalab.unit("h100", "e4m3")
 FP32_SUMS = mmalab.unit("h100", instr="ffma").replace(a="e4m3", b="e4m3")
 # Hopper's datapath with other widths. The H100 itself is the point at 13 bits.
@@ -62,7 +62,7 @@ def losses(predicted: Tensor, passages: Tensor) -> Tensor:
 
 def predictions(model: Any, passages: Tensor) -> Tensor:
     """The log-probability of each next token, given the true ones before it."""
-    return torch.cat([model(part[:, :-1]).logits.log_softmax(-1) for part in passages.split(4)])
+    return torch.cat([model(part[:, :-1]).logits.log_softmax(-1) for part in passages.split(8)])
 
 
 def scores_of(model: Any, passages: Tensor, layers: list[str]) -> tuple[Tensor, dict[str, Scores]]:

@@ -141,7 +141,7 @@ def model() -> None:
 
     def new_tokens(count: int) -> None:
         for _ in range(count):
-            gpt2(prompt[:, :1], past_key_values=cache)
+            gpt2(prompt[:, :1], cache)
             cache.crop(-1)
 
     # Each call has a block of its own, and so also checks that no weight has changed.

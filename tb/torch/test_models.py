@@ -143,6 +143,7 @@ def test_other_operations_are_untouched(grad_mode, same):
     model, x = nn.Sequential(*layers).eval(), torch.randn(2, 3, 4, 4)
     with mmalab.torch.on("h100", strict=True) as report, grad_mode():
         d = model(x)
+        assert d.resolve_conj().tolist() and str(d)
     same(d, model(x))
     assert not report.rows
 

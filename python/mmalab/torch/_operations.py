@@ -14,7 +14,7 @@ from mmalab.torch._product import FLOATS, Multiply, Product, require
 
 _NAMES_OF_PRODUCTS = re.compile(
     r"mm(_|$)|matmul|mv_?$|dot$|(^|_)conv(olution|\dd|_)|attention|transformer|rnn|lstm|gru"
-    r"|(^|_)(tri)?linear(_|$)|_(euclidean_|c|p)dist|cholesky|solve|geqrf|ormqr"
+    r"|(^|_)(tri)?linear(_|$)|_(euclidean_|c|p)dist|cholesky|(_|sp)solve|geqrf|ormqr"
     r"|linalg_(det|eig|householder|inv|ldl|lstsq|lu|matrix_exp|pinv|qr|slogdet|svd)"
     r"|affine_grid"
 )
