@@ -43,14 +43,8 @@ def check_python(block, names):
     names.update(example.globs)
 
 
-<<<<<<< HEAD
-# tb/torch runs the examples that need PyTorch.
-@each([page for page in PAGES if EXAMPLE.search(page.read_text()) and page.name != "pytorch.md"])
-def test_examples_print_what_the_page_shows(page, run, tmp_path, monkeypatch):
-=======
 @pytest.fixture
 def check_page(run, tmp_path, monkeypatch):
->>>>>>> 77e22be (Answer the standards question in a study and a tutorial)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(run.path).parent), prepend=os.pathsep)
     monkeypatch.setenv("MMALAB_PYTHON", sys.executable)
@@ -67,7 +61,8 @@ def check_page(run, tmp_path, monkeypatch):
     return check
 
 
-@each([page for page in PAGES if EXAMPLE.search(page.read_text())])
+# tb/torch runs the examples that need PyTorch.
+@each([page for page in PAGES if EXAMPLE.search(page.read_text()) and page.name != "pytorch.md"])
 def test_examples_print_what_the_page_shows(page, check_page):
     check_page(page)
 
