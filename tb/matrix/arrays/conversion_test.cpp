@@ -120,13 +120,13 @@ TEST(RunCaster, EqualsCasterOnEveryShortCode) {
   }
 }
 
-TEST(LongRunCaster, EqualsCasterOnEveryFp32) {
-  std::vector<Code> codes(1 << 20);
-  for (Code first = 0; first >> 32 == 0 && !HasFailure(); first += codes.size()) {
-    std::iota(codes.begin(), codes.end(), first);
-    for (const char* to : {"bf16", "e4m3"})
-      expect_as_caster(codes, fp32_format(), format_named(to), {});
-  }
+// These formats lose at least 13 bits, so the lowest 12 matter only as being zero or not.
+TEST(LongRunCaster, EqualsCasterOnEveryClassOfFp32) {
+  std::vector<Code> codes;
+  for (Code high = 0; high >> 32 == 0; high += 0x1000)
+    codes.insert(codes.end(), {high, high + 1, high + 0xfff});
+  for (const char* to : {"bf16", "fp16", "tf32", "e4m3", "e5m2fnuz", "e2m1"})
+    expect_as_caster(codes, fp32_format(), format_named(to), {.rounding = Rounding::kNearestEven});
 }
 
 // Blocks of any size of value, in which few bits make ties common.
