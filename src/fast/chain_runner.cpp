@@ -18,14 +18,6 @@ bool ends_chain(const ChainBatch& batch, std::size_t k) {
   return k == batch.depth || (batch.promote > 0 && k % batch.promote == 0);
 }
 
-template <typename Value>
-void prefetch_tile(const AlignedVector<Value>& tiles, std::size_t first) {
-  for (std::size_t at = first; at < std::min(first + kTileSize, tiles.size());
-       at += kCacheLineBytes / sizeof(Value)) {
-    __builtin_prefetch(&tiles[at]);
-  }
-}
-
 }  // namespace
 
 // Calls copy(index among the outputs, index in the tiles, count) for each row of a tile.
@@ -133,11 +125,6 @@ void ChainRunner::run_panels(const ChainBatch& batch, const Tiling& tiling, cons
 }
 
 void ChainRunner::run_panel(const ChainBatch& batch, const Tiling& tiling, const Tick& tick) {
-  const std::size_t end = panel_.back().first + panel_.back().count;
-  const std::size_t depth = end - panel_.front().first;
-  const bool promotes = batch.promote > 0 && ends_chain(batch, end);
-  // Then all sums are zero before and after, so one tile serves for all.
-  const bool holds_whole_chain = promotes && ends_chain(batch, panel_.front().first);
   // B's strips are kept only if there is a second band to use them.
   const std::size_t kept = tiling.down() > kBandTiles ? tiling.across() : 1;
   while (b_strips_.size() < kept) b_strips_.emplace_back(plan_, scratch_, false);
@@ -151,22 +138,35 @@ void ChainRunner::run_panel(const ChainBatch& batch, const Tiling& tiling, const
       Strip& b = b_strips_[j % kept];
       if (top == 0) b.assign(batch.b, j * kTileCols, kTileCols, panel_);
       if (batch.paired) a_strips_.front().assign(batch.a, j * kTileCols, kTileCols, panel_);
-      for (std::size_t i = 0; i < band; ++i) {
-        const std::size_t at = (j * tiling.down() + top + i) * kTileSize;
-        const TileJob job{a_strips_[i],
-                          b,
-                          panel_,
-                          batch.paired,
-                          &sums_[holds_whole_chain ? 0 : at],
-                          needs_positions() ? &positions_[at] : nullptr};
-        // The next tile's sums have long left the nearer caches.
-        if (!holds_whole_chain) prefetch_tile(sums_, at + kTileSize);
-        if (promotes) prefetch_tile(totals_, at);
-        tiles_.run(job, promotes ? &totals_[at] : nullptr);
-        if (tick) tick(depth * job.rows() * b.lines());
+      for (std::size_t i = 0; i < band; i += FloatJob::kMostAtOnce) {
+        const auto a = std::span(a_strips_).subspan(i, std::min(FloatJob::kMostAtOnce, band - i));
+        run_strips(batch, a, b, j * tiling.down() + top + i, tick);
       }
     }
   }
+}
+
+void ChainRunner::run_strips(const ChainBatch& batch, std::span<Strip> a, Strip& b,
+                             std::size_t first_tile, const Tick& tick) {
+  const std::size_t start = panel_.front().first;
+  const std::size_t end = panel_.back().first + panel_.back().count;
+  const bool promotes = batch.promote > 0 && ends_chain(batch, end);
+  // The sums of whole chains are zero before and after, so the first tiles serve for all.
+  Code* sums = &sums_[promotes && ends_chain(batch, start) ? 0 : first_tile * kTileSize];
+  jobs_.clear();
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    jobs_.push_back({a[i], b, panel_, batch.paired, sums + i * kTileSize,
+                     needs_positions() ? &positions_[(first_tile + i) * kTileSize] : nullptr});
+  }
+  tiles_.run(jobs_);
+  std::uint64_t outputs = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    outputs += jobs_[i].outputs();
+    if (!promotes) continue;
+    float_tier()->promote(reinterpret_cast<double*>(jobs_[i].sums),
+                          &totals_[(first_tile + i) * kTileSize]);
+  }
+  if (tick) tick((end - start) * outputs);
 }
 
 }  // namespace mmalab

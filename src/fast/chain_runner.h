@@ -61,12 +61,15 @@ class ChainRunner {
   void run_promoted(const ChainBatch& batch, std::span<Code> sums, const Tick& tick);
   void run_panels(const ChainBatch& batch, const Tiling& tiling, const Tick& tick);
   void run_panel(const ChainBatch& batch, const Tiling& tiling, const Tick& tick);
+  void run_strips(const ChainBatch& batch, std::span<Strip> a, Strip& b, std::size_t first_tile,
+                  const Tick& tick);
 
   const UnitPlan& plan_;
   TileRunner tiles_;
   StripScratch scratch_;
   std::vector<Strip> a_strips_;
   std::vector<Strip> b_strips_;
+  std::vector<TileJob> jobs_;
   std::vector<BlockSpan> panel_;  // the blocks that the strips hold
   AlignedVector<Code> sums_;      // tile by tile
   AlignedVector<float> totals_;   // likewise, if chains are promoted

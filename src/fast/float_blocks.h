@@ -56,12 +56,6 @@ struct BlockOperands {
   }
   HWY_INLINE BlockOperands after(std::ptrdiff_t lanes) const { return from(lanes * step, step); }
 
-  // The search for a block's exponents is too short to wait for memory.
-  HWY_INLINE void prefetch_later_exponents() const {
-    constexpr int kAhead = 32;
-    __builtin_prefetch(b_exponents + kAhead * kTileCols);
-  }
-
   // The sums of a's and b's bytes, for vector v of rows `row` and `row + 1`.
   HWY_INLINE Bytes byte_sums(int row, int v) const {
     std::int32_t both_rows = 0;
@@ -108,7 +102,6 @@ HWY_INLINE void add_products(BlockOperands lanes, int count, int first_row,
   do {
     MMALAB_FOR(i, kRun) MMALAB_FOR(v, kVectors) {
       const BlockOperands lane = lanes.after(i);
-      if (v == 0 && kVectors > kFloatsPerRow) lane.prefetch_later_exponents();
       const Floats a = hn::Set(kFloats, lane.a[first_row + v / kFloatsPerRow]);
       const Floats b = hn::Load(kFloats, lane.b + v % kFloatsPerRow * kFloatLanes);
       sum[v] += truncated(a * b * scale[v]);
@@ -230,8 +223,7 @@ HWY_INLINE Floats join_c(Ints sum, Ints sum_exponent, Floats c, Ints c_drop) {
   const Ints exponent = hn::Max(sum_exponent, c_exponent);
   // Any c below the window rounds down alike, and a further shift could underflow.
   const Floats c_scale = scale_for(-2, hn::Min(exponent - field(kWindow + 2), c_exponent));
-  const Ints addend =
-      hn::IfThenZeroElse(exponent - c_exponent > c_drop, truncated(hn::Floor(c * c_scale)));
+  const Ints addend = hn::IfThenZeroElse(exponent - c_exponent > c_drop, floored(c * c_scale));
 
   const Ints distance = hn::ShiftRight<kFloatFracBits>(exponent - sum_exponent);
   const Ints left = hn::Max(ints(8) - distance, ints(0));

@@ -24,11 +24,15 @@ HWY_INLINE void multiply_add_lane(const BlockOperands& lane, int first_row,
   }
 }
 
-// Sets a tile to the sums of `count` lanes of products.
-HWY_INLINE void multiply_add(const BlockOperands& block, int count, float* tile) {
+// Sets a tile to `start`, if there is one, plus `count` lanes of products.
+HWY_INLINE void multiply_add(const BlockOperands& block, int count, const float* start,
+                             float* tile) {
   for (int row = 0; row < kTileRows; row += 2 * kRowPairs) {
     Floats sums[kVectorsAtOnce];
-    MMALAB_FOR(i, kVectorsAtOnce) sums[i] = hn::Zero(kFloats);
+    MMALAB_FOR(i, kVectorsAtOnce) {
+      const int at = row * kTileCols + i * kFloatLanes;
+      sums[i] = start != nullptr ? hn::Load(kFloats, start + at) : hn::Zero(kFloats);
+    }
     HWY_UNROLL(2)
     for (int k = 0; k < count; ++k) multiply_add_lane(block.after(k), row, sums);
     MMALAB_FOR(i, kVectorsAtOnce)
@@ -80,7 +84,6 @@ HWY_INLINE bool narrow_block(const FloatKernel& kernel, const BlockOperands& blo
     do {
       MMALAB_FOR(i, kRun) {
         multiply_add_lane(block.after(k).after(i), row, sums);
-        block.after(k).after(i).prefetch_later_exponents();
         MMALAB_FOR(pair, kRowPairs) MMALAB_FOR(v, kBytesPerRows) {
           const Bytes place = places.after(k).after(i).byte_sums(row + 2 * pair, v);
           count[pair][v] = count_below(count[pair][v], place, limit[pair][v]);
@@ -117,7 +120,7 @@ HWY_INLINE bool exact_groups_block(const FloatKernel& kernel, const BlockOperand
   HWY_ALIGN float sums[FloatKernel::kMostGroups][kTileSize];
   const int count = kernel.lanes / kernel.groups;
   for (int group = 0; group < kernel.groups; ++group) {
-    multiply_add(block.from(group * count), count, sums[group]);
+    multiply_add(block.from(group * count), count, nullptr, sums[group]);
   }
   const Reals window = reals(static_cast<double>(std::int64_t{1} << kernel.window));
   for (int first = 0; first < block.rows * kTileCols; first += 4 * kLanes) {

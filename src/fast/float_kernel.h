@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "fast/tile.h"
 #include "model/netlist/netlist.h"
@@ -89,6 +90,15 @@ struct FloatStrip {
   std::optional<int> lowest_place;
 };
 
+// One of the tiles that share a strip of B.
+struct FloatJob {
+  static constexpr std::size_t kMostAtOnce = 8;
+
+  const FloatStrip* a = nullptr;
+  double* sums = nullptr;
+  int block = 0;  // the first that is not done
+};
+
 struct FloatTier {
   // From a strip's doubles, which are zero up to the next multiple of kTileCols.
   void (*pack)(const double* values, const double* weights, std::size_t count, bool is_a,
@@ -97,6 +107,9 @@ struct FloatTier {
   // block that it has not done: it stops where the sums or the operands are out of its range.
   int (*run)(const FloatKernel& kernel, const FloatStrip& a, const FloatStrip& b, int first,
              int end, double* sums);
+  // The same for several tiles, which start at one block.
+  void (*run_jobs)(const FloatKernel& kernel, std::span<FloatJob> jobs, const FloatStrip& b,
+                   int end);
   // Adds the places that a narrow window needs to a packed strip, if they span little enough.
   void (*mark_places)(bool is_a, FloatStrip& strip);
   // Adds a tile's sums, which fp32 holds, to its totals, and clears them.

@@ -39,6 +39,11 @@ struct TilePair {
   float* c_of(int block) { return tiles[block & 1]; }
 };
 
+void clear(float* tile) {
+  MMALAB_FOR(i, kTileSize / kFloatLanes)
+  hn::Store(hn::Zero(kFloats), kFloats, tile + i * kFloatLanes);
+}
+
 // Not inlined, so that none of its arithmetic moves across a change of the rounding mode.
 template <auto kRunBlock>
 HWY_NOINLINE int run_blocks(const FloatKernel& given, const BlockOperands& given_strips, int first,
@@ -55,6 +60,14 @@ HWY_NOINLINE int run_blocks(const FloatKernel& given, const BlockOperands& given
 }
 using RunBlocks = int (*)(const FloatKernel&, const BlockOperands&, int, int, TilePair&);
 
+// The blocks make no difference to integers that have room. Their tile starts from zero.
+int run_integers(const FloatKernel& kernel, const BlockOperands& strips, int first, int end,
+                 TilePair& sums) {
+  multiply_add(strips.from(first * kernel.lanes), (end - first) * kernel.lanes, sums.c_of(first),
+               sums.c_of(end));
+  return end;
+}
+
 Finish finish_of(const FloatKernel& kernel) {
   if (kernel.frac_bits + kernel.cut_bits >= kFloatFracBits) return Finish::kFp32;
   return kernel.rounding == Rounding::kTowardZero ? Finish::kCut : Finish::kNearest;
@@ -68,13 +81,16 @@ RunBlocks blocks_for(const FloatKernel& kernel, int rows, bool has_places) {
     case kOnesComplement:
       return run_blocks<ones_complement_block<kFinish>>;
     case kHalves:
-      return kernel.lanes == 4 ? run_blocks<halves_block<2, kFinish>>
-                               : run_blocks<halves_block<4, kFinish>>;
+      if (kernel.lanes > 4) return run_blocks<halves_block<4, 2, kFinish>>;
+      return kernel.groups == 1 ? run_blocks<halves_block<2, 1, kFinish>>
+                                : run_blocks<halves_block<2, 2, kFinish>>;
     case kGrouped:
       return kernel.lanes % (kRun * kernel.groups) == 0 ? run_blocks<grouped_block<kRun>>
                                                         : run_blocks<grouped_block<1>>;
     case kExactGroups:
       return run_blocks<exact_groups_block>;
+    case kInteger:
+      return run_integers;
     case kIeeeSums:
       return run_blocks<ieee_sums_block>;
     default:
@@ -123,25 +139,15 @@ bool narrow_sums(const double* sums, float* tile) {
                                  hn::Set(kFloats, kMostSum))));
 }
 
-// While no sum can wrap or saturate, the blocks make no difference.
-int run_integers(const FloatKernel& kernel, const BlockOperands& strips, int first, int end,
-                 double* sums) {
-  const int lanes = (end - first) * kernel.lanes;
+// Whether no sum can wrap or saturate within so many lanes.
+bool has_room(const FloatKernel& kernel, const double* sums, int lanes) {
   const double room = static_cast<double>(std::int64_t{1} << kernel.max_exponent) -
                       0x1p24 * lanes / kernel.safe_lanes;
   Reals most = reals(0);
-  MMALAB_FOR(i, kTileSize / kLanes)
-  most = larger_power(most, leading_power(load(sums + i * kLanes)));
-  if (!hn::AllTrue(kReals, most + most < reals(room))) return first;
-  HWY_ALIGN float part[kTileSize];
-  for (int k = 0; k < lanes; k += kernel.safe_lanes) {
-    multiply_add(strips.from(first * kernel.lanes + k), std::min(kernel.safe_lanes, lanes - k),
-                 part);
-    MMALAB_FOR(i, kTileSize / kLanes) {
-      store(load(sums + i * kLanes) + load_widened(part + i * kLanes), sums + i * kLanes);
-    }
+  MMALAB_FOR(i, kTileSize / kLanes) {
+    most = larger_power(most, leading_power(load(sums + i * kLanes)));
   }
-  return end;
+  return lanes <= kernel.safe_lanes && hn::AllTrue(kReals, most + most < reals(room));
 }
 
 // Whether the strips have what narrow_block() needs, which is then in `strips`.
@@ -154,47 +160,98 @@ bool find_places(const FloatKernel& kernel, const FloatStrip& a, const FloatStri
   return strips.place_bias >= 0 && strips.place_bias <= 255;
 }
 
+// Whether the processor is to round toward zero. The sum of a narrow window is exact either way.
+bool cuts(const FloatKernel& kernel) {
+  return kernel.rounding != Rounding::kNearestEven || kernel.frac_bits < kFloatFracBits ||
+         kernel.has_narrow_window;
+}
+
+// One tile on its way through the blocks.
+struct TileRun {
+  BlockOperands strips;
+  RunBlocks blocks;  // null if the tile is out of range
+  TilePair sums;
+
+  void open(const FloatKernel& kernel, const FloatJob& job, const FloatStrip& b, int end) {
+    const FloatStrip& a = *job.a;
+    strips = {a.values.data(),
+              b.values.data(),
+              a.exponents.data(),
+              b.exponents.data(),
+              1,
+              a.lines,
+              kFloatBias + a.top + b.top - 2 * FloatStrip::kTopExponent};
+    bool fits = false;
+    if (kernel.shape == FloatKernel::Shape::kInteger) {
+      fits = has_room(kernel, job.sums, (end - job.block) * kernel.lanes);
+      clear(sums.c_of(job.block));
+    } else {
+      fits = std::min(a.least, b.least) >= kLeastOperand &&
+             std::max(a.most, b.most) <= kMostOperand && a.least * b.least >= kLeastProduct &&
+             a.most * b.most <= kMostProduct && narrow_sums(job.sums, sums.c_of(job.block));
+    }
+    blocks = fits ? blocks_for(kernel, a.lines, find_places(kernel, a, b, strips)) : nullptr;
+  }
+
+  int advance(const FloatKernel& kernel, int block, int end) {
+    if (kernel.passes == 0) return blocks(kernel, strips, block, end, sums);
+    for (TilePair passes; block < end; ++block) {
+      const int start = block * kernel.passes;
+      const int stop = start + kernel.passes;
+      clear(passes.c_of(start));
+      if (blocks(kernel, strips, start, stop, passes) < stop) break;
+      std::fesetround(FE_TONEAREST);
+      const bool fits =
+          add_c(kernel, strips.rows, passes.c_of(stop), sums.c_of(block), sums.c_of(block + 1));
+      if (cuts(kernel)) std::fesetround(FE_TOWARDZERO);
+      if (!fits) break;
+    }
+    return block;
+  }
+
+  void close(const FloatKernel& kernel, const FloatJob& job) {
+    const bool adds = kernel.shape == FloatKernel::Shape::kInteger;
+    const float* tile = sums.c_of(job.block);
+    double* to = job.sums;
+    const int count = strips.rows * kTileCols;
+    for (int first = 0; first < count; first += kTileCols) MMALAB_FOR(v, kTileCols / kLanes) {
+        const int at = first + v * kLanes;
+        store(adds ? load(to + at) + load_widened(tile + at) : load_widened(tile + at), to + at);
+      }
+  }
+};
+
+void run_jobs(const FloatKernel& kernel, std::span<FloatJob> jobs, const FloatStrip& b, int end) {
+  // So many lanes of B stay in the nearest cache while all tiles use them.
+  constexpr int kLanesAtOnce = 64;
+  const int step = jobs.size() > 1
+                       ? std::max(kLanesAtOnce / (kernel.lanes * std::max(kernel.passes, 1)), 1)
+                       : end;
+  TileRun runs[FloatJob::kMostAtOnce];
+  for (std::size_t i = 0; i < jobs.size(); ++i) runs[i].open(kernel, jobs[i], b, end);
+  if (cuts(kernel)) std::fesetround(FE_TOWARDZERO);
+  // The sums that follow are the next to be needed, and have long left the nearer caches.
+  const double* next = jobs.back().sums + kTileSize;
+  for (int first = jobs.front().block; first < end; first += step) {
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      for (int line = 0; line < 4; ++line, next += kCacheLineBytes / sizeof(double)) {
+        __builtin_prefetch(next);
+      }
+      if (runs[i].blocks == nullptr || jobs[i].block != first) continue;
+      jobs[i].block = runs[i].advance(kernel, first, std::min(first + step, end));
+    }
+  }
+  if (cuts(kernel)) std::fesetround(FE_TONEAREST);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (runs[i].blocks != nullptr) runs[i].close(kernel, jobs[i]);
+  }
+}
+
 int run(const FloatKernel& kernel, const FloatStrip& a, const FloatStrip& b, int first, int end,
         double* sums) {
-  BlockOperands strips{a.values.data(),
-                       b.values.data(),
-                       a.exponents.data(),
-                       b.exponents.data(),
-                       1,
-                       a.lines,
-                       kFloatBias + a.top + b.top - 2 * FloatStrip::kTopExponent};
-  if (kernel.shape == FloatKernel::Shape::kInteger)
-    return run_integers(kernel, strips, first, end, sums);
-  TilePair tiles;
-  if (std::min(a.least, b.least) < kLeastOperand || std::max(a.most, b.most) > kMostOperand ||
-      a.least * b.least < kLeastProduct || a.most * b.most > kMostProduct ||
-      !narrow_sums(sums, tiles.c_of(first))) {
-    return first;
-  }
-  const bool has_places = find_places(kernel, a, b, strips);
-  const RunBlocks blocks = blocks_for(kernel, a.lines, has_places);
-  const bool cuts =
-      kernel.rounding != Rounding::kNearestEven || kernel.frac_bits < kFloatFracBits || has_places;
-  const auto run_from = [&](int start, int stop, TilePair& pair) {
-    if (cuts) std::fesetround(FE_TOWARDZERO);
-    const int reached = blocks(kernel, strips, start, stop, pair);
-    if (cuts) std::fesetround(FE_TONEAREST);
-    return reached;
-  };
-  int block = kernel.passes == 0 ? run_from(first, end, tiles) : first;
-  for (TilePair passes; kernel.passes > 0 && block < end; ++block) {
-    const int start = block * kernel.passes;
-    const int stop = start + kernel.passes;
-    std::fill_n(passes.c_of(start), kTileSize, 0.0F);
-    if (run_from(start, stop, passes) < stop ||
-        !add_c(kernel, a.lines, passes.c_of(stop), tiles.c_of(block), tiles.c_of(block + 1))) {
-      break;
-    }
-  }
-  for (int at = 0; at < a.lines * kTileCols; at += kTileCols) MMALAB_FOR(v, kTileCols / kLanes) {
-      store(load_widened(tiles.c_of(block) + at + v * kLanes), sums + at + v * kLanes);
-    }
-  return block;
+  FloatJob job{&a, sums, first};
+  run_jobs(kernel, {&job, 1}, b, end);
+  return job.block;
 }
 
 void promote(double* sums, float* totals) {
@@ -205,7 +262,7 @@ void promote(double* sums, float* totals) {
 }
 
 const FloatTier* tier_of_target() {
-  static constexpr FloatTier kTier{pack_floats, run, mark_places, promote};
+  static constexpr FloatTier kTier{pack_floats, run, run_jobs, mark_places, promote};
   return &kTier;
 }
 

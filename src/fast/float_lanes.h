@@ -58,6 +58,16 @@ HWY_INLINE Ints truncated(Floats x) {
 #endif
 }
 
+HWY_INLINE Ints floored(Floats x) {
+#if HWY_TARGET == HWY_AVX3
+  // With a mask, since GCC 12 warns of the undefined vector that the plain form starts from.
+  return Ints{
+      _mm512_maskz_cvt_roundps_epi32(0xffff, x.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+#else
+  return truncated(hn::Floor(x));
+#endif
+}
+
 // Adds 1 to each count whose x is below its limit, as signed bytes.
 HWY_INLINE Bytes count_below(Bytes counts, Bytes x, Bytes limit) {
   const auto is_below_limit = hn::BitCast(kSignedBytes, x) < hn::BitCast(kSignedBytes, limit);

@@ -49,11 +49,12 @@ HWY_INLINE bool ones_complement_block(const FloatKernel& kernel, const BlockOper
   return fits_grid(kernel, top);
 }
 
-template <int kHalf, Finish kFinish>
+// With one half, the other is padding.
+template <int kHalf, int kHalves, Finish kFinish>
 HWY_INLINE bool halves_block(const FloatKernel& kernel, const BlockOperands& block, const float* c,
                              float* d) {
-  HWY_ALIGN std::int32_t fields[2][kTileSize];
-  for (int half = 0; half < kernel.groups; ++half) {
+  HWY_ALIGN std::int32_t fields[kHalves][kTileSize];
+  MMALAB_FOR(half, kHalves) {
     find_exponents<kHalf>(block.from(half * kHalf), kHalf, FloatKernel::kShortFloor, fields[half]);
   }
   Ints top = ints(0);
@@ -63,18 +64,16 @@ HWY_INLINE bool halves_block(const FloatKernel& kernel, const BlockOperands& blo
       const Floats addend = hn::Load(kFloats, c + at);
       const Ints c_exponent = hn::Max(field_of(addend), least_normal_field(kernel));
       const Ints own[2] = {hn::Load(kInts, fields[0] + at),
-                           hn::Load(kInts, fields[kernel.groups - 1] + at)};
+                           hn::Load(kInts, fields[kHalves - 1] + at)};
       const Ints exponent =
           hn::Max(c_exponent - field(FloatKernel::kExtraBitsOfC), hn::Max(own[0], own[1]));
-      Ints sum =
-          hn::IfThenZeroElse(exponent - c_exponent > field(kShortWindow),
-                             truncated(hn::Floor(addend * scale_for(kShortWindow, exponent))));
-      MMALAB_FOR(half, 2) {
-        if (half == kernel.groups) break;
+      Ints sum = hn::IfThenZeroElse(exponent - c_exponent > field(kShortWindow),
+                                    floored(addend * scale_for(kShortWindow, exponent)));
+      MMALAB_FOR(half, kHalves) {
         const Floats scale = scale_for(kShortWindow, own[half]);
         Ints part = ints(0);
         MMALAB_FOR(lane, kHalf)
-        part += truncated(hn::Floor(product_at(block, half * kHalf + lane, row, col) * scale));
+        part += floored(product_at(block, half * kHalf + lane, row, col) * scale);
         sum += shifted_down(part, hn::ShiftRight<kFloatFracBits>(exponent - own[half]));
       }
       const Floats unit = as_floats(exponent - field(kShortWindow));
@@ -95,19 +94,27 @@ HWY_INLINE void add_products_to_odd(const FloatKernel& kernel, const BlockOperan
                                     float* sums) {
   HWY_ALIGN std::int32_t fields[kTileSize];
   find_exponents<1>(block, kernel.lanes, kernel.floor, fields);
-  for (int row = 0; row < block.rows; ++row) MMALAB_FOR(v, kFloatsPerRow) {
-      const int at = row * kTileCols + v * kFloatLanes;
-      const Ints exponent = hn::Load(kInts, fields + at);
-      const Floats scale = scale_for(kernel.window, exponent);
-      Ints sum = ints(0);
-      for (int lane = 0; lane < kernel.lanes; ++lane) {
-        const Floats term = product_at(block, lane, row, v * kFloatLanes) * scale;
-        const Floats below = hn::Floor(term);
-        sum += truncated(below) | as_ints(hn::IfThenZeroElse(below == term, as_floats(ints(1))));
-      }
-      hn::Store(converted_to_odd(sum) * as_floats(exponent - field(kernel.window)), kFloats,
-                sums + at);
+  for (int row = 0; row < block.rows; row += kRowsAtOnce) {
+    constexpr int kVectors = kRowsAtOnce * kFloatsPerRow;
+    const auto at = [row](int v) { return row * kTileCols + v * kFloatLanes; };
+    Floats scale[kVectors];
+    Ints sum[kVectors];
+    MMALAB_FOR(v, kVectors) {
+      scale[v] = scale_for(kernel.window, hn::Load(kInts, fields + at(v)));
+      sum[v] = ints(0);
     }
+    for (int lane = 0; lane < kernel.lanes; ++lane) MMALAB_FOR(v, kVectors) {
+        const Floats term =
+            product_at(block, lane, row + v / kFloatsPerRow, v % kFloatsPerRow * kFloatLanes) *
+            scale[v];
+        const Ints below = floored(term);
+        sum[v] += select(hn::ConvertTo(kFloats, below) == term, below, below | ints(1));
+      }
+    MMALAB_FOR(v, kVectors) {
+      const Floats unit = as_floats(hn::Load(kInts, fields + at(v)) - field(kernel.window));
+      hn::Store(converted_to_odd(sum[v]) * unit, kFloats, sums + at(v));
+    }
+  }
 }
 
 HWY_INLINE bool ieee_sums_block(const FloatKernel& kernel, const BlockOperands& block,

@@ -334,7 +334,7 @@ std::optional<FloatKernel> exact_groups_kernel_for(const Unit& given, const Netl
 }
 
 std::optional<FloatKernel> integer_kernel_for(const Unit& given, const Netlist& netlist) {
-  constexpr int kWidestProduct = 20;
+  constexpr int kWidestProduct = 16;  // so that fp32 holds the sum of a whole strip
   const Unit unit{.wiring = Wiring::kInteger,
                   .a = given.a,
                   .b = given.b,

@@ -42,52 +42,58 @@ void TileRunner::close(Code* sums) {
   codec_->encode(encoder.format, encoder.nan, wires_.data(), kTileSize, sums);
 }
 
-void TileRunner::run(const TileJob& job, float* totals) {
-  if (plan_.operands) {
-    // Most often the fp32 kernel does all, and the sums need not move.
-    auto* sums = reinterpret_cast<double*>(job.sums);
-    if (const int done = run_float_kernel(job, 0, sums); done < std::ssize(job.blocks)) {
+void TileRunner::run(std::span<const TileJob> jobs) {
+  const TileJob& first = jobs.front();
+  const int blocks = static_cast<int>(first.blocks.size());
+  std::array<FloatJob, FloatJob::kMostAtOnce> floats;
+  if (suits_float_kernel(first, 0)) {
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      floats[i] = {&jobs[i].a.floats(), reinterpret_cast<double*>(jobs[i].sums)};
+    }
+    float_tier()->run_jobs(*plan_.float_kernel, std::span(floats).first(jobs.size()),
+                           first.b.floats(), blocks);
+  }
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const TileJob& job = jobs[i];
+    counts_.float_kernel += job.outputs() * floats[i].block;
+    if (floats[i].block == blocks) continue;
+    if (plan_.operands) {
       const std::size_t used = job.rows() * kTileCols;
       std::memcpy(wires_.data(), job.sums, used * sizeof(double));
       std::fill(wires_.data() + used, wires_.data() + kTileSize, 0);
-      run_on_doubles(job, done);
+      run_on_doubles(job, floats[i].block);
       std::memcpy(job.sums, wires_.data(), used * sizeof(double));
+      continue;
     }
-    if (totals != nullptr) float_tier()->promote(sums, totals);
-    return;
-  }
-  for (int row = 0; row < job.rows(); ++row) {
-    for (int block = 0; block < std::ssize(job.blocks); ++block) {
-      run_row_on_codes(job, block, row, job.columns(), job.sums + row * kTileCols);
+    for (int row = 0; row < job.rows(); ++row) {
+      for (int block = 0; block < blocks; ++block) {
+        run_row_on_codes(job, block, row, job.columns(), job.sums + row * kTileCols);
+      }
     }
   }
 }
 
-int TileRunner::run_float_kernel(const TileJob& job, int block, double* sums) {
-  const int blocks = static_cast<int>(job.blocks.size());
+bool TileRunner::suits_float_kernel(const TileJob& job, int block) const {
   // The kernel knows no format for c but the accumulator's.
-  if (!plan_.float_kernel || job.paired || block == blocks ||
-      (plan_.unit.c && job.blocks[block].index == 0)) {
-    return block;
-  }
-  const int done =
-      float_tier()->run(*plan_.float_kernel, job.a.floats(), job.b.floats(), block, blocks, sums);
-  counts_.float_kernel += static_cast<std::uint64_t>(job.rows() * job.b.lines()) * (done - block);
-  return done;
+  return plan_.float_kernel && !job.paired && block < std::ssize(job.blocks) &&
+         !(plan_.unit.c && job.blocks[block].index == 0);
 }
 
 void TileRunner::run_on_doubles(const TileJob& job, int block) {
   const int blocks = static_cast<int>(job.blocks.size());
   if (plan_.ieee) {
     ieee_kernel()(*plan_.ieee, double_tile(job, 0, 0, job.rows()), blocks);
-    counts_.ieee_kernel += static_cast<std::uint64_t>(job.rows() * job.b.lines()) * blocks;
+    counts_.ieee_kernel += job.outputs() * blocks;
     return;
   }
   // A sum that is too large for the fp32 kernel is most often so in the first block or two only.
-  const int attempts = plan_.float_kernel && !job.paired ? 4 : 0;
-  for (int attempt = 0; attempt < attempts && block < blocks; ++attempt) {
-    run_carefully(job, block);
-    block = run_float_kernel(job, block + 1, wires_.data());
+  constexpr int kAttempts = 4;
+  for (int attempt = 0; attempt < kAttempts && suits_float_kernel(job, block + 1); ++attempt) {
+    run_carefully(job, block++);
+    const int done = float_tier()->run(*plan_.float_kernel, job.a.floats(), job.b.floats(), block,
+                                       blocks, wires_.data());
+    counts_.float_kernel += job.outputs() * (done - block);
+    block = done;
   }
   if (block == blocks || try_programs(job, block, blocks, 0, job.rows())) return;
   for (; block < blocks; ++block) run_carefully(job, block);

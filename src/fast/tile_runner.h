@@ -31,6 +31,7 @@ struct TileJob {
   const std::uint64_t* positions = nullptr;  // of each output, if the unit rounds stochastically
 
   int rows() const { return paired ? 1 : a.lines(); }
+  std::uint64_t outputs() const { return static_cast<std::uint64_t>(rows()) * b.lines(); }
   Columns columns() const { return ~Columns() >> (kTileCols - b.lines()); }
 };
 
@@ -43,15 +44,16 @@ class TileRunner {
   // That form is a double's bits if the plan has operand rules, and a code otherwise.
   void open(Code* sums);
   void close(Code* sums);
-  // With `totals`, the sums are then added to those and cleared. That needs operand rules.
-  void run(const TileJob& job, float* totals = nullptr);
+  void run(const TileJob& job) { run({&job, 1}); }
+  // Up to FloatJob::kMostAtOnce jobs, with one strip of B and the same blocks.
+  void run(std::span<const TileJob> jobs);
 
   const TierCounts& counts() const { return counts_; }
   void count_on_ref(std::uint64_t blocks) { counts_.ref += blocks; }
 
  private:
-  // From that block on, as far as it can. Returns the first that is left.
-  int run_float_kernel(const TileJob& job, int block, double* sums);
+  bool suits_float_kernel(const TileJob& job, int block) const;
+  // The blocks from that one on.
   void run_on_doubles(const TileJob& job, int block);
   void run_program(const TileJob& job, int block, int first_row, int rows);
   bool try_programs(const TileJob& job, int first, int end, int first_row, int rows);
