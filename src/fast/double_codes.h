@@ -31,7 +31,8 @@ inline bool is_safe_exponent(int exponent) {
   return std::abs(exponent) <= 1000;
 }
 
-// Counts are rounded up to whole vectors. Every format must fit a double.
+// Counts are rounded up to whole vectors. Every format must fit a double. Codes and values may be
+// the same memory.
 struct DoubleCodec {
   void (*decode)(const Format& format, bool flush, const Code* codes, std::size_t count,
                  double* values);

@@ -16,11 +16,12 @@ namespace mmalab::HWY_NAMESPACE {
 // The vectors of the rows that are taken at once, in a tile's order.
 inline constexpr int kVectorsAtOnce = 2 * kRowPairs * kFloatsPerRow;
 
-HWY_INLINE void multiply_add_lane(const BlockOperands& lane, int first_row,
+HWY_INLINE void multiply_add_lane(const BlockOperands& block, std::ptrdiff_t k, int first_row,
                                   Floats (&sums)[kVectorsAtOnce]) {
   MMALAB_FOR(i, kVectorsAtOnce) {
-    sums[i] = hn::MulAdd(hn::Set(kFloats, lane.a[first_row + i / kFloatsPerRow]),
-                         hn::Load(kFloats, lane.b + i % kFloatsPerRow * kFloatLanes), sums[i]);
+    sums[i] = hn::MulAdd(
+        hn::Set(kFloats, block.a[k * kTileRows + first_row + i / kFloatsPerRow]),
+        hn::Load(kFloats, block.b + k * kTileCols + i % kFloatsPerRow * kFloatLanes), sums[i]);
   }
 }
 
@@ -34,7 +35,7 @@ HWY_INLINE void multiply_add(const BlockOperands& block, int count, const float*
       sums[i] = start != nullptr ? hn::Load(kFloats, start + at) : hn::Zero(kFloats);
     }
     HWY_UNROLL(2)
-    for (int k = 0; k < count; ++k) multiply_add_lane(block.after(k), row, sums);
+    for (int k = 0; k < count; ++k) multiply_add_lane(block, k, row, sums);
     MMALAB_FOR(i, kVectorsAtOnce)
     hn::Store(sums[i], kFloats, tile + row * kTileCols + i * kFloatLanes);
   }
@@ -83,7 +84,7 @@ HWY_INLINE bool narrow_block(const FloatKernel& kernel, const BlockOperands& blo
     int k = 0;
     do {
       MMALAB_FOR(i, kRun) {
-        multiply_add_lane(block.after(k).after(i), row, sums);
+        multiply_add_lane(block, k + i, row, sums);
         MMALAB_FOR(pair, kRowPairs) MMALAB_FOR(v, kBytesPerRows) {
           const Bytes place = places.after(k).after(i).byte_sums(row + 2 * pair, v);
           count[pair][v] = count_below(count[pair][v], place, limit[pair][v]);

@@ -100,7 +100,8 @@ struct FloatJob {
 };
 
 struct FloatTier {
-  // From a strip's doubles, which are zero up to the next multiple of kTileCols.
+  // From a strip's doubles, which are zero up to the next multiple of kTileCols. Integers need
+  // no weights.
   void (*pack)(const double* values, const double* weights, std::size_t count, bool is_a,
                FloatStrip& strip);
   // Takes a tile's sums through the blocks from `first` on, but not past `end`. Returns the first

@@ -63,8 +63,10 @@ using RunBlocks = int (*)(const FloatKernel&, const BlockOperands&, int, int, Ti
 // The blocks make no difference to integers that have room. Their tile starts from zero.
 int run_integers(const FloatKernel& kernel, const BlockOperands& strips, int first, int end,
                  TilePair& sums) {
-  multiply_add(strips.from(first * kernel.lanes), (end - first) * kernel.lanes, sums.c_of(first),
-               sums.c_of(end));
+  // They have no exponents to step through.
+  const std::ptrdiff_t lane = first * kernel.lanes;
+  multiply_add({strips.a + lane * kTileRows, strips.b + lane * kTileCols},
+               (end - first) * kernel.lanes, sums.c_of(first), sums.c_of(end));
   return end;
 }
 

@@ -29,9 +29,15 @@ inline void pack_floats(const double* values, const double* weights, std::size_t
                         FloatStrip& strip) {
   const std::size_t padded = (count + kTileCols - 1) / kTileCols * kTileCols;
   strip.values.resize(padded);
-  strip.exponents.resize(padded);
   strip.lowest_place.reset();
   float* narrow = strip.values.data();
+  if (weights == nullptr) {
+    for (std::size_t i = 0; i < padded; i += kFloatLanes) {
+      hn::Store(load_narrowed(values + i), kFloats, narrow + i);
+    }
+    return;
+  }
+  strip.exponents.resize(padded);
   Reals least = reals(INFINITY);
   Reals most = reals(0);
   Ints top = ints(0);

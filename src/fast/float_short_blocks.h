@@ -76,7 +76,14 @@ HWY_INLINE bool halves_block(const FloatKernel& kernel, const BlockOperands& blo
         part += floored(product_at(block, half * kHalf + lane, row, col) * scale);
         sum += shifted_down(part, hn::ShiftRight<kFloatFracBits>(exponent - own[half]));
       }
-      const Floats unit = as_floats(exponent - field(kShortWindow));
+      hn::Store(exponent, kInts, fields[0] + at);
+      hn::Store(as_floats(sum), kFloats, d + at);
+    }
+  // In a loop of its own, or the chain of operations is too long for the processor to overlap.
+  for (int row = 0; row < block.rows; ++row) MMALAB_FOR(v, kFloatsPerRow) {
+      const int at = row * kTileCols + v * kFloatLanes;
+      const Floats unit = as_floats(hn::Load(kInts, fields[0] + at) - field(kShortWindow));
+      const Ints sum = as_ints(hn::Load(kFloats, d + at));
       hn::Store(finished<kFinish>(kernel, sum, unit, top), kFloats, d + at);
     }
   return fits_grid(kernel, top);

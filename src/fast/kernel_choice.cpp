@@ -351,6 +351,8 @@ std::optional<FloatKernel> integer_kernel_for(const Unit& given, const Netlist& 
   }
   return FloatKernel{.lanes = unit.n_fma,
                      .safe_lanes = 1 << (24 - width),
+                     .rounding = Rounding::kNearestEven,
+                     .frac_bits = kFp32FracBits,
                      .max_exponent = unit.acc.bits() - 1,
                      .shape = FloatKernel::Shape::kInteger};
 }

@@ -144,15 +144,19 @@ const FloatStrip& Strip::floats() {
 void Strip::pack() {
   const FloatKernel kernel = plan_.float_kernel.value_or(FloatKernel());
   DoubleStrip& wide = scratch_.doubles;
+  const FloatTier& tier = *float_tier();
+  floats_.lines = lines_;
+  if (kernel.shape == FloatKernel::Shape::kInteger) {
+    decode_values(wide);
+    return tier.pack(wide.values.data(), nullptr, scales_start_, is_a_, floats_);
+  }
   decode(wide, kernel.shape == FloatKernel::Shape::kExactGroups);
   if (kernel.passes > 1) {
     order_by_passes(kernel, wide.values.data());
     order_by_passes(kernel, wide.weights.data());
   }
-  const FloatTier& tier = *float_tier();
   tier.pack(wide.values.data(), wide.weights.data(), scales_start_, is_a_, floats_);
   if (kernel.has_narrow_window) tier.mark_places(is_a_, floats_);
-  floats_.lines = lines_;
 }
 
 void Strip::order_by_passes(const FloatKernel& kernel, double* numbers) const {
@@ -199,22 +203,25 @@ void Strip::gather(AlignedVector<Code>& codes) const {
   std::fill(to + scales_at(blocks_.size()), to + size_, 0);
 }
 
-void Strip::decode(DoubleStrip& strip, bool by_scales) const {
+void Strip::decode_values(DoubleStrip& strip) const {
   if (!plan_.operands) throw std::logic_error("doubles for a unit that has none");
+  gather(scratch_.codes);
+  if (strip.values.size() < size_) strip.values.resize(size_);
+  double_codec()->decode(is_a_ ? plan_.unit.a : plan_.unit.b,
+                         plan_.operands->flushes[static_cast<int>(is_a_ ? Port::kA : Port::kB)],
+                         scratch_.codes.data(), scales_start_, strip.values.data());
+}
+
+void Strip::decode(DoubleStrip& strip, bool by_scales) const {
+  decode_values(strip);
+  if (!plan_.operands) return;
   const Unit& unit = plan_.unit;
   const OperandRules& rules = *plan_.operands;
   const DoubleCodec& codec = *double_codec();
-  gather(scratch_.codes);
-  if (strip.values.size() < size_) {
-    strip.values.resize(size_);
-    strip.weights.resize(size_);
-  }
+  if (strip.weights.size() < size_) strip.weights.resize(size_);
   const Code* codes = scratch_.codes.data();
   double* values = strip.values.data();
   double* weights = strip.weights.data();
-  codec.decode(is_a_ ? unit.a : unit.b,
-               rules.flushes[static_cast<int>(is_a_ ? Port::kA : Port::kB)], codes, scales_start_,
-               values);
   const WeightRange own = is_a_ ? rules.a : rules.b;
   strip.largest_weight =
       codec.weigh(by_scales ? WeightRange() : own, values, scales_start_, weights);

@@ -50,6 +50,7 @@ class Strip {
     return scale && (is_a_ ? scale->scales_a() : scale->scales_b());
   }
   void gather(AlignedVector<Code>& codes) const;
+  void decode_values(DoubleStrip& strip) const;
   // With `by_scales`, an operand is multiplied by its scale, and weighs what that does.
   void decode(DoubleStrip& strip, bool by_scales = false) const;
   void pack();

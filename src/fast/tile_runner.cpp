@@ -9,7 +9,6 @@ namespace mmalab {
 namespace {
 
 using TileValues = std::array<double, kTileSize>;
-constexpr std::size_t kTileBytes = kTileSize * sizeof(double);
 
 void clear_inexact_flag() {
   // Testing is several times cheaper than clearing.
@@ -31,15 +30,14 @@ TileRunner::TileRunner(const UnitPlan& plan) : plan_(plan) {
 
 void TileRunner::open(Code* sums) {
   if (!plan_.operands) return;
-  codec_->decode(plan_.unit.c_format(), false, sums, kTileSize, wires_.data());
-  std::memcpy(sums, wires_.data(), kTileBytes);
+  codec_->decode(plan_.unit.c_format(), false, sums, kTileSize, reinterpret_cast<double*>(sums));
 }
 
 void TileRunner::close(Code* sums) {
   if (!plan_.operands) return;
   const Encoder& encoder = plan_.blocks.front().netlist.encoder;
-  std::memcpy(wires_.data(), sums, kTileBytes);
-  codec_->encode(encoder.format, encoder.nan, wires_.data(), kTileSize, sums);
+  codec_->encode(encoder.format, encoder.nan, reinterpret_cast<const double*>(sums), kTileSize,
+                 sums);
 }
 
 void TileRunner::run(std::span<const TileJob> jobs) {

@@ -11,7 +11,7 @@ namespace {
 
 // Matrices draw from at most this many converted values, which is quicker than converting each
 // element.
-constexpr std::size_t kLargestPool = 1 << 18;
+constexpr std::size_t kLargestPool = 1 << 16;
 
 Code code_of_float(float value, const Format& format) {
   if (format.is_integer()) {
