@@ -278,6 +278,23 @@ TEST(Fast, EqualsRefOneStepFromTheKernelsOfExactSums) {
   }
 }
 
+// Tiles run in groups and bands, and one that leaves the kernel must not disturb the others.
+TEST(Fast, EqualsRefOnTallMatrices) {
+  std::uint64_t seed = 0;
+  for (const Unit& unit :
+       {builtin_unit("h100", "fp16", "fp32"), builtin_unit("h100", "e5m2", "fp16"),
+        builtin_unit("h100", "int8", "int32", {"n_fma=24"}),
+        builtin_unit("h100", "e4m3", "fp32", {"c_place=after", "c_rounding=rne"})}) {
+    for (const MatrixKind kind : {MatrixKind::kSpread, MatrixKind::kCarry, MatrixKind::kHuge}) {
+      EXPECT_EQ(check_matrix(unit, static_cast<int>(kind), {133, 100, 33}, ++seed), "");
+    }
+  }
+  GemmProblem promoted =
+      hard_problem(builtin_unit("h100", "e4m3", "fp32"), MatrixKind::kSpread, {37, 200, 2}, 1);
+  promoted.schedule = parse_schedule("promote=96");
+  EXPECT_EQ(first_difference(product_by_trace(promoted), gemm(promoted, {.threads = 1})), "");
+}
+
 TEST(Fast, PromotesAsTheTraceDoes) {
   std::uint64_t seed = 0;
   for (const char* acc : {"fp32", "fp16"}) {
