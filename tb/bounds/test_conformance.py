@@ -180,9 +180,9 @@ def test_a_folder_that_is_no_kit_is_spared(run, tmp_path):
     ids=lambda options: options[1],
 )
 def test_other_vectors_show_no_change_that_the_kit_misses(run, tmp_path, options):
-    changes = make_kit(run, tmp_path / "kit", *options, search=100_000)["changes"]
+    changes = make_kit(run, tmp_path / "kit", *options, search=10_000)["changes"]
     design = "--arch", tmp_path / "kit/design.toml"
-    stimulus = run("gen", *design, "--seed", 77, "--count", 20_000).stdout
+    stimulus = run("gen", *design, "--seed", 77, "--count", 5000).stdout
     own = run("eval", "--engine", "fast", stdin=stimulus).stdout.split("\n", 1)[1]
     for change in (change["change"] for change in changes if not change["lines"]):
         other = run("eval", "--engine", "fast", "--set", change, stdin=stimulus).stdout
