@@ -132,7 +132,10 @@ def draw(panel: Axes, metric: str, values: dict[str, Tensor]) -> None:
     panel.set(ylabel=metric, xticks=sorted(set(bits.values())))
     panel.grid(color="#e4e4e4")
     if metric == "KL divergence":
+        # Linear near zero, where fp32's own rounding can make a divergence negative.
         panel.set_yscale("symlog", linthresh=1e-6, linscale=0.5)
+        every = torch.cat(list(values.values()))
+        panel.set_ylim(float(every.min()) / 2 - 4e-7, float(every.max()) * 2 + 4e-7)
 
 
 def main() -> None:
