@@ -255,11 +255,14 @@ class Benchmark {
     print_row({"its time over that for a quarter of K", fixed(depths.speed(), 1), "about 4"});
   }
 
+  // The least of many short races is mostly noise, so a slow unit's is replaced by a longer one.
   Race survey(const Unit& unit) const {
     const auto [rows, depth, cols] = survey_shape();
-    return race(
-        sgemm_timer(settings_.threads, survey_shape()),
-        gemm_timer(bench_problem(unit, Data::kNormal, rows, depth, cols), settings_.threads), 0.1);
+    const Timer sgemm = sgemm_timer(settings_.threads, survey_shape());
+    const Timer own =
+        gemm_timer(bench_problem(unit, Data::kNormal, rows, depth, cols), settings_.threads);
+    const Race quick = race(sgemm, own, 0.04);
+    return quick.speed() < 1.1 * kLeastGoal ? race(sgemm, own, 0.7) : quick;
   }
 
   std::vector<NamedUnit> chosen_units() const {
