@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares mmalab with the mmasim package, used as a black box, on hard vectors.
 
-mmasim needs PyTorch, so it has an environment of its own. docs/mmasim.md has the set-up and the
+mmasim needs PyTorch, so it has an environment of its own. docs/gpus.md has the set-up and the
 differences. Exit status: 0 all equal, 1 a difference was found, 2 bad usage.
 """
 
@@ -209,7 +209,7 @@ def main() -> int:
         if arguments.output:
             arguments.output.write_text("".join(sets))
     except (ImportError, OSError) as error:
-        parser.exit(2, f"{parser.prog}: {error} (see docs/mmasim.md)\n")
+        parser.exit(2, f"{parser.prog}: {error} (see docs/gpus.md)\n")
     print(f"\n{totals.total()} of {len(cases) * arguments.count} differ, on {len(cases)} units")
     for kind, count in totals.most_common():
         print(f"{count:8} {kind}")

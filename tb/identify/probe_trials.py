@@ -1,4 +1,4 @@
-"""Measures `probe` and `gen` on known designs. docs/probe.md and docs/stimulus.md quote it.
+"""Measures `probe` and `gen` on known designs. docs/identify.md and docs/vectors.md quote it.
 
 probe_trials.py builtin           probe every distinct built-in unit without scales, blind
 probe_trials.py random [FIRST N]  probe N seeded random designs, blind

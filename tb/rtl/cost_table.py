@@ -1,4 +1,4 @@
-"""Prints the table of docs/cost.md. Usage: python3 tb/rtl/cost_table.py build/mmalab"""
+"""Prints the table of docs/rtl.md. Usage: python3 tb/rtl/cost_table.py build/mmalab"""
 
 import json
 import subprocess

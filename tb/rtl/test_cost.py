@@ -131,4 +131,4 @@ def test_a_kulisch_accumulator_is_near_a_plain_one(report, shared):
 def test_the_manuals_table_is_true(run, root, words):
     if not subprocess.check_output(["yosys", "-V"], text=True).startswith("Yosys 0.23 "):
         pytest.skip("the table is that of Yosys 0.23")
-    assert cost_table.row(run.path, words) in (root / "docs/cost.md").read_text()
+    assert cost_table.row(run.path, words) in (root / "docs/rtl.md").read_text()
