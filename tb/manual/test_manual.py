@@ -48,7 +48,8 @@ def check_page(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(run.path).parent), prepend=os.pathsep)
     monkeypatch.setenv("MMALAB_PYTHON", sys.executable)
-    (tmp_path / "studies").symlink_to(ROOT / "studies")
+    for folder in ("examples", "studies", "vectors"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
 
     def check(page, with_slow=False):
         names = {}
@@ -69,9 +70,10 @@ def test_examples_print_what_the_page_shows(page, check_page):
 
 @pytest.mark.long
 @each([page for page in PAGES if "```console slow" in page.read_text()])
-def test_slow_examples_do_too(page, check_page, tool):
-    for program in ("yosys", "sta", "verilator"):
+def test_slow_examples_do_too(page, check_page, tool, prefix, monkeypatch):
+    for program in ("yosys", "sta", "verilator", "z3"):
         tool(program)
+    monkeypatch.setenv("CMAKE_PREFIX_PATH", str(prefix))
     check_page(page, with_slow=True)
 
 
