@@ -4,8 +4,8 @@ project(mmalab VERSION 0.2.0 LANGUAGES C CXX)
 option(MMALAB_PROGRAM "Build the mmalab program, which needs SystemC" ON)
 option(MMALAB_TESTS "Build the tests and benchmarks" OFF)
 option(MMALAB_WERROR "Treat compiler warnings as errors" OFF)
-# Parsing a folder's headers once cuts a clean build to about a third.
-option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
+# Parsing a library's headers once cuts a clean build to a fraction.
+option(CMAKE_UNITY_BUILD "Compile each library as one unit" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

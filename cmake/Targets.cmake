@@ -1,16 +1,9 @@
 # Helpers that make targets from folders.
 
-# mmalab_sources(TARGET): adds the sources of this folder and of those directly below it. A unity
-# build compiles each folder as one unit.
+# mmalab_sources(TARGET): adds the sources of this folder and of those directly below it.
 function(mmalab_sources target)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
-    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
-  endforeach()
   target_sources(${target} PRIVATE ${sources})
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
 # mmalab_library(NAME DEPENDENCY...): the static library mmalab_NAME, from this folder.
@@ -23,6 +16,12 @@ function(mmalab_library name)
   target_compile_features(mmalab_${name} INTERFACE cxx_std_20)
   target_link_libraries(mmalab_${name} PUBLIC ${ARGN})
   set_target_properties(mmalab_${name} PROPERTIES EXPORT_NAME ${name})
+endfunction()
+
+# mmalab_optimise(TARGET LEVEL): a lower level for code whose time is spent in other libraries or
+# programs. -O1 compiles in two thirds of the time of -O2, and -Og in half.
+function(mmalab_optimise target level)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${level}>)
 endfunction()
 
 # mmalab_embed(TARGET FUNCTION PATTERN): builds the files that match PATTERN into TARGET, as

@@ -1,11 +1,6 @@
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET GLOBAL systemc)
 
 mmalab_library(sc mmalab_model PkgConfig::SYSTEMC)
-# Reading <systemc> is a third of a folder's compile time, so two units serve the five folders.
-file(GLOB hardware signals/*.cpp blocks/*.cpp)
-file(GLOB around_it *.cpp tops/*.cpp waves/*.cpp)
-set_source_files_properties(${hardware} PROPERTIES UNITY_GROUP hardware)
-set_source_files_properties(${around_it} PROPERTIES UNITY_GROUP sc)
 # A report names its source file, and an installed copy must not name the checkout.
 target_compile_options(mmalab_sc PRIVATE "-fmacro-prefix-map=${mmalab_SOURCE_DIR}/=")
 # The library checks at link time that its users speak the standard that it was built with.

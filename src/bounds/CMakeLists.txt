@@ -1,1 +1,2 @@
 mmalab_library(bounds mmalab_matrix)
+mmalab_optimise(mmalab_bounds -O1)

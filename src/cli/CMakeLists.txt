@@ -4,8 +4,7 @@ add_executable(mmalab)
 mmalab_sources(mmalab)
 target_link_libraries(mmalab PRIVATE
   mmalab_bounds mmalab_identify mmalab_rtl CLI11::CLI11 nlohmann_json::nlohmann_json)
-# Options and reports take no time to run, and much to optimise.
-target_compile_options(mmalab PRIVATE $<$<CONFIG:Release>:-O1>)
+mmalab_optimise(mmalab -Og)
 set_target_properties(mmalab PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${mmalab_BINARY_DIR}")
 # It alone reads CLI11, which is too slow to compile again for every other change.
 set_source_files_properties(command.cpp PROPERTIES

@@ -1,5 +1,6 @@
 mmalab_library(rtl mmalab_vectors mmalab_sc ${CMAKE_DL_LIBS})
 target_link_libraries(mmalab_rtl PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+mmalab_optimise(mmalab_rtl -Og)
 mmalab_embed(mmalab_rtl rtl_model_files "${mmalab_SOURCE_DIR}/rtl_models/*.sv")
 mmalab_embed(mmalab_rtl specification_files "${mmalab_SOURCE_DIR}/rtl_models/formal/*.sv")
 mmalab_embed(mmalab_rtl verilated_glue_files "${CMAKE_CURRENT_SOURCE_DIR}/verilator/glue/*")

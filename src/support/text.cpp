@@ -24,6 +24,22 @@ std::optional<Number> parse_whole(std::string_view text, int base) {
 
 }  // namespace
 
+void append_part(std::string& text, std::string_view part) {
+  text += part;
+}
+
+void append_part(std::string& text, char part) {
+  text += part;
+}
+
+void append_part(std::string& text, long long part) {
+  text += std::to_string(part);
+}
+
+void append_part(std::string& text, unsigned long long part) {
+  text += std::to_string(part);
+}
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
   for (const std::string& part : parts) {

@@ -6,19 +6,20 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace mmalab {
 
-inline void append_part(std::string& text, std::string_view part) {
-  text += part;
-}
-inline void append_part(std::string& text, char part) {
-  text += part;
-}
+// Not inline: nearly every message is built from these, and inlining them slows the build.
+void append_part(std::string& text, std::string_view part);
+void append_part(std::string& text, char part);
+void append_part(std::string& text, long long part);
+void append_part(std::string& text, unsigned long long part);
 template <std::integral Number>
 void append_part(std::string& text, Number part) {
-  text += std::to_string(part);
+  using Widest = std::conditional_t<std::is_signed_v<Number>, long long, unsigned long long>;
+  append_part(text, static_cast<Widest>(part));
 }
 
 // Strings, characters and integers, one after the other.

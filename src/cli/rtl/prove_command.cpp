@@ -15,7 +15,7 @@ namespace {
 constexpr const char* kProofCaveat =
     "The wiring between the blocks is not proved; `mmalab replay --cosim` simulates it.";
 
-using Findings = std::vector<rtl::Finding>;
+using Verdicts = std::vector<rtl::Finding>;
 
 struct ProveCommandOptions {
   UnitOptions unit;
@@ -46,11 +46,11 @@ std::string verdict_text(const rtl::Finding& finding) {
   return name_in(rtl::kVerdictNames, finding.verdict);
 }
 
-bool all_closed(const Findings& findings) {
+bool all_closed(const Verdicts& findings) {
   return std::all_of(findings.begin(), findings.end(), std::mem_fn(&rtl::Finding::is_closed));
 }
 
-std::string findings_text(const NamedUnit& named, const Design& design, const Findings& findings) {
+std::string verdicts_text(const NamedUnit& named, const Design& design, const Verdicts& findings) {
   std::vector<std::vector<std::string>> rows{{"block", "claim", "result"}};
   std::string failures;
   for (const rtl::Finding& finding : findings) {
@@ -75,7 +75,7 @@ std::string findings_text(const NamedUnit& named, const Design& design, const Fi
                 " for all inputs.\n", kProofCaveat, "\n");
 }
 
-std::string findings_json(const NamedUnit& named, const Design& design, const Findings& findings) {
+std::string verdicts_json(const NamedUnit& named, const Design& design, const Verdicts& findings) {
   Json report{{"unit", named.label()}, {"closed", all_closed(findings)}};
   for (const rtl::Finding& finding : findings) {
     report["claims"].push_back(
@@ -97,11 +97,11 @@ int run_prove(const ProveCommandOptions& options) {
   const auto output =
       options.output.empty() ? nullptr : std::make_unique<OutputFile>(options.output);
   ProgressLine progress;
-  const Findings findings = rtl::prove(
+  const Verdicts findings = rtl::prove(
       named.unit, {read_blocks(options.blocks), options.only, std::chrono::seconds(options.timeout),
                    [&](const std::string& claim) { progress.update(claim); }});
   progress.clear();
-  print_out((options.json ? findings_json : findings_text)(named, design, findings));
+  print_out((options.json ? verdicts_json : verdicts_text)(named, design, findings));
   std::string witnesses;
   for (const rtl::Finding& finding : findings) witnesses += witness_set(named, design, finding);
   if (output && witnesses.empty()) {

@@ -8,12 +8,12 @@ namespace mmalab {
 namespace {
 
 std::vector<GraphParameter> make_graph_parameters() {
-  using Words = std::vector<std::string>;
-  const Words multiplier{"multiply"};
-  const Words aligner{"align", "sum"};
-  const Words adder{"add", "sum"};
-  const Words rounder{"round"};
-  const Words truth{"false", "true"};
+  using Names = std::vector<std::string>;
+  const Names multiplier{"multiply"};
+  const Names aligner{"align", "sum"};
+  const Names adder{"add", "sum"};
+  const Names rounder{"round"};
+  const Names truth{"false", "true"};
   constexpr int kMostBits = 8000;
   const std::pair bits(0, kMostBits);
   const std::pair exponents(-200000, 200000);
