@@ -1,4 +1,4 @@
-"""High-precision products on low-precision units; docs/emulation.md gives the algorithms."""
+"""High-precision products on low-precision units; docs/gemm.md gives the algorithms."""
 
 import os
 from dataclasses import dataclass

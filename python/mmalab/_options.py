@@ -12,7 +12,7 @@ Progress: TypeAlias = Callable[[float], object]
 
 
 class ScheduleOptions(TypedDict, total=False):
-    """What the kernel does around the unit; docs/schedules.md has each setting."""
+    """What the kernel does around the unit; docs/schedules.md places each rounding."""
 
     kernel: str | None
     steps: str | None

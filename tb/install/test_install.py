@@ -64,7 +64,7 @@ def test_a_separate_project_finds_the_package(prefix, tmp_path, example, program
 
 def test_the_cpp_page_holds(prefix, root, tmp_path):
     """Its program prints what it shows, and <mmalab.hpp> declares each name in its table."""
-    page = (root / "docs/cpp.md").read_text()
+    page = (root / "docs/installing.md").read_text().split("## From C++")[1].split("\n## ")[0]
     blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
     names = re.findall(r"`([\w:]+)`", "".join(re.findall(r"^\|.*", page, re.MULTILINE)))
     assert "gemm" in names

@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A block marked "console slow" runs only in the long tier, with the rest of its page.
+# tb/torch runs those marked "pycon torch".
 EXAMPLE = re.compile(r"^```(console|console slow|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # A command goes on after a backslash.
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
@@ -62,8 +63,7 @@ def check_page(run, tmp_path, monkeypatch):
     return check
 
 
-# tb/torch runs the examples that need PyTorch.
-@each([page for page in PAGES if EXAMPLE.search(page.read_text()) and page.name != "pytorch.md"])
+@each([page for page in PAGES if EXAMPLE.search(page.read_text())])
 def test_examples_print_what_the_page_shows(page, check_page):
     check_page(page)
 

@@ -21,10 +21,11 @@ def gpt2():
     return transformers.GPT2LMHeadModel(config).eval()
 
 
-def test_the_page_prints_what_it_shows(root):
-    page = (root / "docs/pytorch.md").read_text()
-    blocks = "\n".join(re.findall(r"^```pycon\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
-    example = doctest.DocTestParser().get_doctest(blocks, {}, "pytorch.md", None, 0)
+@pytest.mark.parametrize("name", ["pytorch.md", "tutorial-audit.md"])
+def test_the_page_prints_what_it_shows(root, name):
+    page = (root / "docs" / name).read_text()
+    blocks = "\n".join(re.findall(r"^```pycon torch\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+    example = doctest.DocTestParser().get_doctest(blocks, {}, name, None, 0)
     failed, tried = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
     assert tried and not failed
 

@@ -58,7 +58,7 @@ def kappa_limit(
     """The most steps of `out` between d and x, once both are in it; None if either may overflow.
 
     S is at most `largest`. If all terms have one sign, S is 0 or at least `least`. `rounding` is
-    the most steps that the way into `out` adds. docs/study-metrics.md has the derivation.
+    the most steps that the way into `out` adds. docs/studies.md has the derivation.
     """
     relative, absolute = Fraction(bound.relative), Fraction(bound.absolute)
     error = relative * largest + absolute

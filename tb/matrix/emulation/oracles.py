@@ -1,4 +1,4 @@
-"""The algorithms of docs/emulation.md, written again without src/matrix/emulation."""
+"""The algorithms of docs/gemm.md, written again without src/matrix/emulation."""
 
 import math
 from fractions import Fraction

@@ -8,7 +8,7 @@ from published import SIZES, Experiment, experiments_in, rows_of
 
 import mmalab
 
-# docs/emulation.md has what is known of these.
+# docs/gemm.md has what is known of these.
 DIFFERING_FILES = {"e5m2-4-mi300x", "e5m2-6-mi300x"}
 DIFFERING_ROWS = {
     ("bf16-1-mi300x", 545_559),
