@@ -94,6 +94,17 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+def test_pages_that_the_source_names_exist():
+    named = {
+        name
+        for folder in ("kernels", "python", "sc", "scripts", "src", "tb", "vectors")
+        for path in (ROOT / folder).rglob("*")
+        if path.is_file() and path.suffix != ".pyc"
+        for name in re.findall(r"\bdocs/([\w-]+\.md)", path.read_text(errors="replace"))
+    }
+    assert named and named <= {page.name for page in PAGES}
+
+
 def test_the_readme_leads_to_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in readme] == []

@@ -1,5 +1,5 @@
-// mmalab's supported C++ interface. Link with mmalab::cpp. docs/cpp.md lists the names to rely on;
-// any other name that these headers declare may change.
+// mmalab's supported C++ interface. Link with mmalab::cpp. docs/installing.md lists the names to
+// rely on; any other name that these headers declare may change.
 #pragma once
 
 // Errors

@@ -1,4 +1,4 @@
-// Identifies an unknown unit. docs/probe.md describes the method.
+// Identifies an unknown unit. docs/identify.md describes the method.
 #pragma once
 
 #include "identify/probe/device.h"

@@ -1,4 +1,4 @@
-// Matrices as delimited text. docs/matrix-files.md lists what is read and what is refused.
+// Matrices as delimited text. docs/matrices.md lists what is read and what is refused.
 #pragma once
 
 #include "matrix/files/input_file.h"

@@ -1,4 +1,4 @@
-// Matrix files of every kind. docs/matrix-files.md describes them.
+// Matrix files of every kind. docs/matrices.md describes them.
 #pragma once
 
 #include "matrix/arrays/array.h"

@@ -1,4 +1,4 @@
-// Design files, in TOML. docs/design-files.md describes them.
+// Design files, in TOML. docs/designs.md describes them.
 #pragma once
 
 #include <functional>

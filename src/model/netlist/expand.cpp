@@ -1,4 +1,4 @@
-// The wirings. docs/wirings.md gives each one's arithmetic.
+// The wirings. docs/designs.md gives each one's arithmetic.
 #include "model/netlist/builder.h"
 #include "model/netlist/graph_wiring.h"
 

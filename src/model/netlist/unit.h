@@ -1,4 +1,4 @@
-// One matrix unit as a record of knobs. docs/knobs.md says what each does.
+// One matrix unit as a record of knobs. docs/designs.md says what each does.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// One result, step by step, as text for a person. docs/explain.md shows how to read it.
+// One result, step by step, as text for a person. docs/replay.md shows how to read it.
 #pragma once
 
 #include <optional>

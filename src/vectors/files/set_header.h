@@ -1,4 +1,4 @@
-// The `@` line that describes a set of vectors. docs/vector-files.md has the format.
+// The `@` line that describes a set of vectors. docs/vectors.md has the format.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// The .vec format. docs/vector-files.md describes it.
+// The .vec format. docs/vectors.md describes it.
 #pragma once
 
 #include "support/line_reader.h"

@@ -1,4 +1,4 @@
-// Seeded stimulus for any unit. docs/stimulus.md says what each kind is aimed at.
+// Seeded stimulus for any unit. docs/vectors.md says what each kind is aimed at.
 //
 //   const std::vector<Dot> dots = make_stimulus(unit, /*seed=*/1, /*count=*/2000);
 #pragma once
