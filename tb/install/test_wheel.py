@@ -42,7 +42,7 @@ print(mmalab.__file__)
 
 
 @pytest.mark.long
-@pytest.mark.skipif(os.geteuid() != 0, reason="chroot needs root's rights")
+@pytest.mark.skipif(os.geteuid() != 0, reason="entering a root needs root's rights")
 def test_the_manylinux_wheel_runs_in_a_root_with_only_python(root, tool, tmp_path):
     bare, wheels = tmp_path / "root", tmp_path / "root/wheels"
     output_of(tool("debootstrap"), "--variant=minbase", "--include=python3-venv", "bookworm", bare)
@@ -53,10 +53,12 @@ def test_the_manylinux_wheel_runs_in_a_root_with_only_python(root, tool, tmp_pat
     script = """
 python3 -m venv /venv && . /venv/bin/activate && pip install --no-index -f /wheels mmalab
 python -c 'import mmalab; print("gemm:", mmalab.gemm([[3.0]], [[5.0]], arch="h100", inputs="bf16"))'
-mmalab gen --arch h100 -n 500 | mmalab eval - --engine ref | python -m mmalab replay -
+mmalab gen --arch h100 --count 500 | mmalab eval - --engine ref | python -m mmalab replay -
 mmalab study /study.toml -o /results
 """
-    output = output_of("chroot", bare, "bash", "-eo", "pipefail", "-c", script)
+    # The loader finds a program's own libraries through /proc, which a plain chroot lacks.
+    enter = "unshare", "--fork", "--pid", "--mount-proc", "--root", bare
+    output = output_of(*enter, "bash", "-eo", "pipefail", "-c", script)
     assert "gemm: [[15.]]" in output
     assert "500 of 500 vectors match on sc" in output
     assert (bare / "results/report.html").exists()

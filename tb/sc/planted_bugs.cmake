@@ -1,15 +1,13 @@
-# mmalab_planted: the program, with a copy of sc/blocks in which $PLANTED_BUG switches on one bug.
-# The signals are copied too, since the library holds both folders in one object.
-file(GLOB blocks CONFIGURE_DEPENDS
-  "${mmalab_SOURCE_DIR}/sc/blocks/*.cpp" "${mmalab_SOURCE_DIR}/sc/signals/*.cpp")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${blocks})
+# mmalab_planted: the program, with a copy of sc/ in which $PLANTED_BUG switches on one bug.
+get_target_property(sources mmalab_sc SOURCES)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
 set(text [[
 #include <cstdlib>
 #include <string_view>
 static const std::string_view planted = std::getenv("PLANTED_BUG");
 ]])
-foreach(block IN LISTS blocks)
-  file(READ "${block}" source)
+foreach(path IN LISTS sources)
+  file(READ "${path}" source)
   string(APPEND text "${source}")
 endforeach()
 
