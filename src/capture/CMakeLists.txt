@@ -18,7 +18,8 @@ set(program "${mmalab_BINARY_DIR}/bin/mmalab-capture")
 add_custom_command(OUTPUT "${program}"
   COMMAND "${CMAKE_COMMAND}" -E make_directory "${mmalab_BINARY_DIR}/bin"
   COMMAND "${MMALAB_NVCC}" -std=c++20 -O2 "-I${mmalab_SOURCE_DIR}/src" ${gencode} -MD -MF device.d
-    -o "${program}" "${CMAKE_CURRENT_SOURCE_DIR}/cuda/cuda_device.cu" ${archives} ${TOML_LDFLAGS}
+    -o "${program}" "${CMAKE_CURRENT_SOURCE_DIR}/cuda/cuda_device.cu" ${archives}
+    ${TOML_LDFLAGS} ${MPFR_LDFLAGS}
   DEPENDS ${host_code} DEPFILE device.d VERBATIM)
 add_custom_target(mmalab-capture DEPENDS "${program}")
 install(PROGRAMS "${program}" TYPE BIN OPTIONAL)

@@ -10,7 +10,7 @@ file(GENERATE OUTPUT "${mmalab_BINARY_DIR}/tb/capture_libraries.txt" CONTENT
 $<TARGET_FILE:mmalab_vectors>
 $<TARGET_FILE:mmalab_model>
 $<TARGET_FILE:mmalab_support>
-$<JOIN:${TOML_LDFLAGS},
+$<JOIN:${TOML_LDFLAGS};${MPFR_LDFLAGS},
 >
 ")
 
