@@ -87,9 +87,44 @@ void round_to_odd(const char* __restrict doubles, std::size_t count, float* __re
   }
 }
 
+// Into fp32's own sign and exponent, as bf16 and tf32 have them, a normal value or a zero only
+// loses its last bits. Returns false, and counts nothing, if there was any other value.
+template <typename Item>
+bool shorten_items(const Narrowing& to, const char* __restrict floats, std::size_t count,
+                   char* __restrict codes, CastCounts& counts) {
+  const Format& format = to.format;
+  const Word lost_bits = kFracBits - format.frac_bits;
+  if (format.bias != kBias || format.magnitude_bits() + lost_bits != 31 ||
+      !format.has_negative_zero()) {
+    return false;
+  }
+  const Word padding = format.padding_bits;
+  const Word lost = ~(~Word{0} << lost_bits);
+  const Word increments = lost & ones_if(to.to_nearest);
+  Word most = 0;
+  Word below_least = ~Word{0};
+  Word rounded = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto bits = load<Word>(floats, i);
+    const Word increment = ((lost >> 1) + (bits >> lost_bits & 1)) & increments;
+    store(static_cast<Item>((bits + increment) >> lost_bits << padding), codes, i);
+    most = std::max(most, bits & kMagnitude);
+    below_least = std::min(below_least, (bits & kMagnitude) - 1);
+    rounded += std::min(bits & lost, Word{1});
+  }
+  const bool has_subnormal = below_least < (Word{1} << kFracBits) - 1;
+  if (has_subnormal || most >= kInfinity || most > format.max_finite_magnitude() << lost_bits) {
+    return false;
+  }
+  counts.values += count;
+  counts.rounded += rounded;
+  return true;
+}
+
 template <typename Item>
 std::size_t narrow_items(const Narrowing& to, const char* __restrict floats, std::size_t count,
                          char* __restrict codes, CastCounts& counts) {
+  if (shorten_items<Item>(to, floats, count, codes, counts)) return 0;
   const Format& format = to.format;
   const Word least_exp_biased = format.min_exponent() + kBias;
   const Word most_lost = kFracBits - format.frac_bits + least_exp_biased;

@@ -35,7 +35,7 @@ std::array<std::uint64_t, 5> all_counts(const CastCounts& counts) {
 }
 
 void expect_as_caster(std::vector<Code> codes, const Format& from, const Format& to,
-                      const CastRule& rule) {
+                      const CastRule& rule, std::size_t run_length = 1 << 30) {
   if (!to.has_nan())
     std::erase_if(codes, [&](Code code) { return decode(from, code).kind == Kind::kNan; });
   const Array source = array_of_codes(codes, from, {codes.size()});
@@ -47,7 +47,10 @@ void expect_as_caster(std::vector<Code> codes, const Format& from, const Format&
     const ScopedSimdTarget scoped(target);
     RunCaster runs(from, source.item_bytes, to, rule);
     std::vector<char> result(codes.size() * code_bytes(to));
-    runs.cast(source.data, codes.size(), 0, result.data());
+    for (std::size_t i = 0; i < codes.size(); i += run_length) {
+      runs.cast(source.data + i * source.item_bytes, std::min(run_length, codes.size() - i), i,
+                result.data() + i * code_bytes(to));
+    }
     const auto wrong = std::mismatch(result.begin(), result.end(), expected.bytes()).first;
     ASSERT_TRUE(wrong == result.end())
         << from.name << " to " << to.name << " on " << target << ": 0x" << std::hex
@@ -106,6 +109,18 @@ TEST(RunCaster, EqualsCasterAtEveryBoundary) {
           CastRule{.rounding = Rounding::kNearestEven, .overflow = Overflow::kSatFinite}}) {
       for (const Format& from : {fp32_format(), fp64_format()})
         expect_as_caster(boundary_codes(from, to), from, to, rule);
+    }
+  }
+}
+
+// In a longer run, one subnormal or overflow takes all the other values off the short way too.
+TEST(RunCaster, EqualsCasterOnShortRunsInFp32sRange) {
+  const Format finite{.name = "finite", .exp_bits = 8, .frac_bits = 7, .bias = 127};
+  for (const Format& to : {format_named("bf16"), format_named("tf32"), finite}) {
+    const std::vector<Code> codes = boundary_codes(fp32_format(), to);
+    for (const std::size_t length : {1, 100}) {
+      expect_as_caster(codes, fp32_format(), to, {.rounding = Rounding::kNearestEven}, length);
+      expect_as_caster(codes, fp32_format(), to, {.rounding = Rounding::kTowardZero}, length);
     }
   }
 }
