@@ -6,18 +6,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-DTYPES = {
-    "fp16": np.float16,
-    "bf16": ml_dtypes.bfloat16,
-    "e4m3": ml_dtypes.float8_e4m3fn,
-    "e5m2": ml_dtypes.float8_e5m2,
-    "e4m3fnuz": ml_dtypes.float8_e4m3fnuz,
-    "e5m2fnuz": ml_dtypes.float8_e5m2fnuz,
-    "e3m2": ml_dtypes.float6_e3m2fn,
-    "e2m3": ml_dtypes.float6_e2m3fn,
-    "e2m1": ml_dtypes.float4_e2m1fn,
-    "ue8m0": ml_dtypes.float8_e8m0fnu,
-}
+# The program takes these as the names of formats too.
+DTYPES = ["float16", "bfloat16", "float6_e3m2fn", "float6_e2m3fn", "float4_e2m1fn"]
+DTYPES += [f"float8_{name}" for name in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu")]
 
 
 @pytest.fixture
@@ -38,21 +29,21 @@ def test_tables_agree_with_ml_dtypes(run, name):
     rows = [
         line.split() for line in run("convert", "--to", name, "--table").stdout.splitlines()[1:]
     ]
-    dtype = np.dtype(DTYPES[name])
+    dtype = np.dtype(name)
     codes = np.arange(2 ** ml_dtypes.finfo(dtype).bits, dtype=f"u{dtype.itemsize}")
     expected = texts(codes.view(dtype).astype(np.float64))
     assert texts(row[1] for row in rows) == expected
     assert texts(float.fromhex(row[2]) for row in rows) == expected
 
 
-@pytest.mark.parametrize("name", [name for name in DTYPES if name != "ue8m0"])
+@pytest.mark.parametrize("name", [name for name in DTYPES if name != "float8_e8m0fnu"])
 @pytest.mark.filterwarnings("ignore:overflow")
 def test_default_conversion_agrees_with_ml_dtypes(convert, name):
     random = np.random.default_rng(1)
     values = np.ldexp(random.integers(-4096, 4096, 2000), random.integers(-36, 8, 2000))
     values = np.append(values, [np.inf, -np.inf, -0.0]).astype(np.float32)
     results = convert(f"- --to {name}", stdin="\n".join(texts(values)))
-    assert texts(result["value"] for result in results) == texts(values.astype(DTYPES[name]))
+    assert texts(result["value"] for result in results) == texts(values.astype(name))
 
 
 @pytest.mark.parametrize(
