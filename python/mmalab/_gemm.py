@@ -1,5 +1,6 @@
 """Matrix products and dot products, and operands that are prepared for them."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any, Literal, Unpack
 
@@ -8,11 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from mmalab import _core
 from mmalab._arrays import Encoded, to_core
+from mmalab._convert import Quantised
 from mmalab._core import Error, Report
 from mmalab._files import Layer
 from mmalab._options import GemmOptions, Progress
 from mmalab._prepared import Prepared
-from mmalab._request import SIDE_KEYWORDS, Operand, Request, product_of
+from mmalab._request import SIDE_KEYWORDS, Operand, Request, as_prepared, product_of
 from mmalab._units import Arch, Unit
 
 
@@ -118,7 +120,7 @@ def _frozen(array: _core.Array, axes: int, is_transposed: bool) -> Encoded:
 
 
 def prepare(
-    w: ArrayLike,
+    w: Operand,
     *,
     arch: Arch | Unit | None = None,
     operand: Literal["a", "b"] = "b",
@@ -132,10 +134,12 @@ def prepare(
     The first product packs it for the unit, and later ones find that done.
 
     Without arch the values stay as they are, which is what multiword() and ozaki() need: they then
-    split it once.
+    split it once. So do those that quantise() or prepare() has returned.
     """
     if operand not in ("a", "b"):
         raise Error(f'operand must be "a" or "b", not {operand!r}')
+    if isinstance(w, Quantised | Prepared):
+        return w if isinstance(w, Prepared) else copy.deepcopy(as_prepared(w))
     source = to_core(w, "w")
     axes = source.codes().ndim
     if axes < 2:

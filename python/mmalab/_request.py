@@ -60,7 +60,7 @@ def _remember(memory: dict[Any, Any], key: object, value: object, arch: object) 
     memory[key] = value
 
 
-def _as_prepared(operand: Quantised) -> Prepared:
+def as_prepared(operand: Quantised) -> Prepared:
     if operand.has_factors:
         return Prepared(operand.elements, None, operand.scales, _blocks=(1, operand.block))
     factor = None
@@ -70,7 +70,7 @@ def _as_prepared(operand: Quantised) -> Prepared:
 
 
 def _is_same(given: object, applied: object) -> bool:
-    return given is applied or (isinstance(given, str | tuple | float) and given == applied)
+    return given is applied or (isinstance(given, str | tuple | list | float) and given == applied)
 
 
 class Request:
@@ -126,7 +126,7 @@ class Request:
         if not isinstance(operand, Prepared | Quantised):
             return to_core(operand, side)
         if isinstance(operand, Quantised):
-            ready, keep = _as_prepared(operand), None  # its user may change it
+            ready, keep = as_prepared(operand), None  # its user may change it
         else:
             ready, keep = operand, operand._keep
         given = self._given

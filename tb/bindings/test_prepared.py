@@ -24,6 +24,7 @@ OPTIONS = {
     "recipe": {"arch": "b200", "quantise": "nvfp4-te"},
     "rows": {"arch": "h100", "quantise": "fp8-torchao-row"},
     "squares": {"arch": "h100", "quantise": ("fp8-deepgemm-1x128", "fp8-deepgemm-128x128")},
+    "listed": {"arch": "h100", "quantise": ["fp8-vllm-row", "fp8-vllm-tensor"]},
     "factor": {"arch": "h100", "inputs": "e4m3", "factor_a": 0.5, "factor_b": 3.0, **RNE},
 }
 
@@ -119,6 +120,15 @@ def test_emulated_products_take_a_prepared_matrix(function, options):
             function(prepared.T, x.T, arch="h100", **options),
             function(w.T, x.T, arch="h100", **options),
         )
+
+
+def test_what_is_quantised_can_be_prepared_and_is_then_a_copy():
+    x, quantised = normal(3, 64), mmalab.quantise(normal(8, 64), "nvfp4").T
+    d = mmalab.gemm(x, quantised, arch="b200")
+    w = mmalab.prepare(quantised, arch="b200")
+    quantised.elements.codes[:] = quantised.scales.codes[:] = 0
+    for operand in w, w, mmalab.prepare(w):
+        assert_array_equal(mmalab.gemm(x, operand, arch="b200"), d)
 
 
 def test_misuse_names_its_cause():
