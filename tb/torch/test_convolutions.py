@@ -30,6 +30,7 @@ def test_k_runs_over_channels_and_then_taps(dtype, layout, grad_mode, gemm, same
     x = torch.randn(2, 12, 7, 8).to(dtype=dtype, memory_format=layout)
     with on(), grad_mode():
         d = layer(x)
+    assert d.stride() == layer(x).stride()
     parts = x.chunk(2, 1), layer.weight.chunk(2), layer.bias.chunk(2), d.chunk(2, 1)
     for image, weight, bias, result in zip(*parts, strict=True):
         same(rows(result), gemm(patches(image, (3, 2), (1, 2), 1, 2), weight.flatten(1).T, bias))

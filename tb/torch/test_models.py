@@ -1,10 +1,13 @@
 """Small random models: no product escapes, and each has its module's name."""
 
+import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 from torch import nn
+from torch.nn.attention.flex_attention import flex_attention
 from torch.utils.checkpoint import checkpoint
 from torch.utils.flop_counter import flop_registry
 
@@ -38,6 +41,11 @@ MODELS = {
         2 * ENCODER,
     ),
     "lstm": (lambda: nn.LSTM(WIDTH, HIDDEN), lambda m, x: m(x)[0], 4 * RECURRENT),
+    "packed": (
+        lambda: nn.LSTM(WIDTH, HIDDEN),
+        lambda m, x: m(nn.utils.rnn.pack_sequence(list(x)))[0].data,
+        4 * RECURRENT,
+    ),
     "gru": (lambda: nn.GRU(WIDTH, HIDDEN), lambda m, x: m(x)[0], 3 * RECURRENT),
     "rnn": (lambda: nn.RNN(WIDTH, HIDDEN), lambda m, x: m(x)[0], RECURRENT),
     "cell": (lambda: nn.LSTMCell(WIDTH, HIDDEN), lambda m, x: m(x.flatten(0, 1))[0], 4 * RECURRENT),
@@ -113,17 +121,20 @@ UNMODELLED = {
     "_linalg_solve_ex": lambda x: torch.linalg.solve(x, x),
     "linalg_matrix_exp": torch.matrix_exp,
     "conv_tbc": lambda x: torch.conv_tbc(x[None], x[None], x[0]),
+    "to_mkldnn": lambda x: x.to_mkldnn().to_dense(),
+    "flex_attention": lambda x: flex_attention(*[x[None, None]] * 3),
     "mmalab_tests::opaque": opaque,
 }
 
 
+@pytest.mark.filterwarnings("ignore:flex_attention called without")
 @pytest.mark.parametrize("name", UNMODELLED)
 def test_an_unmodelled_product_is_reported_or_refused(name, grad_mode):
     function, operation, x = UNMODELLED[name], name.partition("-")[0], torch.randn(4, 4) * 3
     warning = pytest.warns(mmalab.torch.UnmodelledWarning, match=operation)
     with warning as caught, mmalab.torch.on("h100") as report, grad_mode():
         d = function(x)
-    assert caught[0].filename == __file__
+    assert caught[-1].filename == __file__
     assert torch.equal(d, function(x))
     assert report.unmodelled == {("", operation): 1}
     assert f"not modelled: {operation}, 1 call" in str(report)
@@ -146,6 +157,24 @@ def test_other_operations_are_untouched(grad_mode, same):
         assert d.resolve_conj().tolist() and str(d)
     same(d, model(x))
     assert not report.rows
+
+
+@pytest.mark.filterwarnings("ignore::mmalab.torch.UnmodelledWarning")
+@pytest.mark.parametrize("function", [torch.fft.hfft, torch.linalg.pinv])
+def test_an_operation_that_conjugates_lazily_is_untouched(function, grad_mode, same):
+    x = torch.randn(4, 4, dtype=torch.cfloat)
+    with mmalab.torch.on("h100"), grad_mode():
+        d = function(x)
+    same(d, function(x))
+
+
+@pytest.mark.filterwarnings("ignore:The PyTorch API of nested tensors")
+def test_attention_on_jagged_tensors_is_reported(same):
+    parts = [torch.randn(3, 2, 4), torch.randn(2, 2, 4)]
+    x = torch.nested.nested_tensor(parts, layout=torch.jagged).transpose(1, 2)
+    with pytest.warns(mmalab.torch.UnmodelledWarning), mmalab.torch.on("h100"):
+        d = nn.functional.scaled_dot_product_attention(x, x, x)
+    same(d.values(), nn.functional.scaled_dot_product_attention(x, x, x).values())
 
 
 def names(report):
@@ -180,7 +209,7 @@ def test_model_names_the_parts_that_are_called_alone():
 
 def test_a_compiled_model_runs_on_the_unit(gemm, same):
     layer, x = nn.Linear(40, 4), torch.randn(3, 40)
-    compiled = torch.compile(lambda x: layer(x), backend="aot_eager")
+    compiled = torch.compile(lambda x: layer(x), backend="aot_eager", fullgraph=True)
     compiled(x)
     with mmalab.torch.on("h100", inputs="bf16"):
         d = compiled(x)
@@ -202,9 +231,30 @@ def test_the_innermost_block_holds_and_other_threads_are_left_alone(gemm, same):
     assert names(outer) == [("Linear", False, 1)]
 
 
+def test_blocks_come_and_go_while_other_threads_run_the_same_model(same):
+    model = nn.Sequential(encoder_layer(), nn.LSTM(WIDTH, HIDDEN)).eval()
+    x = torch.randn(BATCH, TOKENS, WIDTH)
+
+    def run(inputs):
+        if inputs is None:
+            return model[0](x)
+        with mmalab.torch.on("h100", inputs=inputs, strict=True):
+            return model(x)[0]
+
+    jobs = ["bf16", None, "fp16", None, "tf32", "e4m3", None, "e5m2"]
+    expected, interval = list(map(run, jobs)), sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(3) as pool:
+            for result, wanted in zip(pool.map(run, 8 * jobs), 8 * expected, strict=True):
+                same(result, wanted)
+    finally:
+        sys.setswitchinterval(interval)
+    assert torch.backends.mha.get_fastpath_enabled() and torch.backends.mkldnn.enabled
+
+
 def test_an_exception_leaves_pytorch_as_it_was():
     with pytest.raises(RuntimeError), mmalab.torch.on("h100"):
         nn.LSTM(4, 4)(torch.ones(1, 5))
     assert torch.backends.mha.get_fastpath_enabled() and torch.backends.mkldnn.enabled
-    assert not torch._C._dispatch_has_kernel_for_dispatch_key("aten::linear", "AutogradCPU")
     assert not nn.modules.module._global_forward_pre_hooks

@@ -129,6 +129,23 @@ def test_autocast_chooses_the_unit_and_the_type(gemm, same):
     same(d, gemm(x.bfloat16(), layer.weight.bfloat16().T, layer.bias.bfloat16()))
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: lambda x: torch.einsum("bmk,bnk->bmn", x, x),
+        lambda: lambda x: torch.linalg.multi_dot([x[0], x[1].T, x[2]]),
+        lambda: torch.nn.GRU(K, N),
+        lambda: torch.nn.LSTM(K, N),
+    ],
+)
+def test_autocast_reaches_the_parts_of_an_operation(make, grad_mode):
+    function, x = make(), torch.randn(BATCH, M, K)
+    with grad_mode(), torch.autocast("cpu", torch.bfloat16), mmalab.torch.on("h100") as report:
+        d = function(x)[0]
+    assert {row.unit for row in report.rows} == {"h100 wgmma bf16 -> fp32"}
+    assert d.dtype == (torch.float32 if isinstance(function, torch.nn.GRU) else torch.bfloat16)
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize(
     ("function", "batch"),
@@ -206,6 +223,27 @@ def test_attention_means_what_pytorch_means(options):
     torch.testing.assert_close(results, run(), rtol=1e-12, atol=1e-12)
 
 
+def test_each_expert_is_a_product(gemm, same):
+    x, w, g = randn((9, K), (3, K, N), (9, N))
+    with on():
+        d = F.grouped_mm(x, w, offs=torch.tensor([4, 4, 9], dtype=torch.int32))
+        d.backward(g)
+    for expert, rows in (0, slice(4)), (2, slice(4, 9)):
+        same(d[rows], gemm(x[rows], w[expert]))
+        same(x.grad[rows], gemm(g[rows], w[expert].T))
+        same(w.grad[expert], gemm(x[rows].T, g[rows]))
+    assert not w.grad[1].any()
+
+
+@pytest.mark.parametrize("batches", [((), ()), ((3,), ()), ((), (3,)), ((3,), (3,))])
+def test_groups_mean_what_pytorch_means(batches):
+    a, b = (torch.randint(-4, 5, (*batch, 16, 16)).float() for batch in batches)
+    ends = None if all(batches) else torch.tensor([4, 12, 16], dtype=torch.int32)
+    with on():
+        d = F.grouped_mm(a, b, offs=ends)
+    assert torch.equal(d, F.grouped_mm(a, b, offs=ends))
+
+
 def test_int_mm_goes_to_the_integer_unit(grad_mode, gemm, same):
     a, b = (torch.randint(-128, 128, shape, dtype=torch.int8) for shape in [(M, K), (K, N)])
     with on() as report, grad_mode():
@@ -226,8 +264,32 @@ def test_scaled_mm(shapes, kernel, dtype, grad_mode, gemm, same):
     bias = torch.randn(N).bfloat16()
     with on(inputs="e4m3", kernel=kernel), grad_mode():
         d = torch._scaled_mm(a, b, sa, sb, bias, out_dtype=dtype, use_fast_accum=True)
+        recipe = F.ScalingType.RowWise if sa.ndim else F.ScalingType.TensorWise
+        same(F.scaled_mm(a, b, sa, recipe, sb, recipe, None, None, bias, dtype, (1, 0), True), d)
     options = {"inputs": ("e5m2", "e4m3"), "factor_a": sa, "factor_b": sb, "kernel": kernel}
     same(d, gemm(a, b, bias, dtype, **options))
+
+
+@pytest.mark.parametrize("heights", [(1, 1), (1, 128), (128, 1)])
+def test_scaled_mm_with_factors_by_block(heights, gemm, same):
+    """The CPU has no such kernel, but PyTorch's meta device checks these layouts."""
+    a, b = (torch.randn(rows, 512).to(torch.float8_e4m3fn) for rows in (128, 256))
+    fa, fb = (torch.rand(len(x) // height, 4) for x, height in zip((a, b), heights, strict=True))
+
+    def stored(factors, height, device):
+        if height == 1:
+            return factors.T.contiguous().T.to(device), F.ScalingType.BlockWise1x128
+        return factors.T.to(device), F.ScalingType.BlockWise128x128
+
+    def run(device):
+        scaling = *stored(fa, heights[0], device), *stored(fb, heights[1], device)
+        return F.scaled_mm(a.to(device), b.T.to(device), *scaling)
+
+    run("meta")
+    with on(inputs="e4m3", kernel="deepgemm"):
+        d = run("cpu")
+    options = {"inputs": "e4m3", "kernel": "deepgemm", "factor_a": fa, "factor_b": fb.T}
+    same(d, gemm(a, b.T, dtype=torch.bfloat16, **options))
 
 
 def test_scaled_mm_says_that_it_leaves_promotion_to_the_schedule():
@@ -258,6 +320,15 @@ def test_scaled_mm_with_block_scales(element, scale, scale_type, gemm, same):
     (row,) = report.rows
     assert row.shapes == {(1, 128, 128, 128): 1}
     assert row.error < 1e-6
+
+    recipes, scales = [F.ScalingType.BlockWise1x32], ([sx], [sw])
+    if element == "e2m1":
+        recipes = [F.ScalingType.BlockWise1x16, F.ScalingType.TensorWise]
+        scales = [sx, torch.tensor(a.factor)], [sw, torch.tensor(b.factor)]
+    swizzles = [F.SwizzleType.SWIZZLE_32_4_4] * 2
+    with on("b200"):
+        d = F.scaled_mm(x, w.T, scales[0], recipes, scales[1], recipes, *swizzles)
+    same(d, gemm(a, b.T, dtype=torch.bfloat16, arch="b200", inputs=None))
 
 
 def test_empty_products(same):

@@ -20,6 +20,7 @@ OPTIONS = [
     {"arch": "h100", "inputs": "e4m3", "promote": 32, "knobs": {"extra_bits": -12}},
     {"arch": "h100", "quantise": "fp8-torchao-row", "kernel": "torch-rowwise"},
     {"arch": "h100", "quantise": ("fp8-deepgemm-1x128", "fp8-deepgemm-128x128")},
+    {"arch": "h100", "inputs": "bf16", "schedule": "C-order=first"},
     {"arch": "b200", "quantise": "nvfp4-te"},
     {"arch": "b200", "inputs": "e4m3", "scale": "ue8m0/32"},
     {"arch": "rdna3", "inputs": "bf16"},
@@ -42,6 +43,22 @@ def test_gemms_options_hold_forward_and_backward(options, same):
     same(d, gemm(x, layer.weight.T, layer.bias))
     same(x.grad, gemm(g, layer.weight))
     same(layer.weight.grad, gemm(g.T, x))
+
+
+def test_none_is_the_default(gemm, same):
+    a, c = torch.randn(8, 64), torch.randn(8, 8)
+    with mmalab.torch.on("h100", inputs="bf16", c_order=None, schedule=None, out=None):
+        d = torch.addmm(c, a, a.T)
+    same(d, gemm(a, a.T, c))
+
+
+def test_recipes_in_a_list_serve_two_weights_in_a_later_block(gemm, same):
+    a, b = (nn.Parameter(torch.randn(16, 16)) for _ in "ab")
+    recipes = "fp8-vllm-row", "fp8-vllm-tensor"
+    for _ in range(2):
+        with mmalab.torch.on("h100", quantise=list(recipes)):
+            d = a @ b
+        same(d, gemm(a, b, inputs=None, quantise=recipes))
 
 
 def test_a_design_file(tmp_path, gemm, same):
@@ -128,7 +145,7 @@ def test_an_error_names_the_module():
     "options",
     [
         {"arch": "h100", "inputs": "bf16", "input_rounding": "sra"},
-        {"arch": "b200", "quantise": "nvfp4", "input_rounding": "srb"},
+        {"arch": "b200", "quantise": "nvfp4", "input_rounding": "SRB"},
         {"arch": "h100", "inputs": "bf16", "knobs": {"rounding": "sra"}},
         {"arch": mmalab.unit("h100", "bf16", rounding="src", seed=1)},
         {"arch": "rdna3", "inputs": "fp16", "knobs": {"total.rounding": "sra"}},

@@ -2,10 +2,12 @@
 
 import gc
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 from torch import nn
+from torch.testing._internal.distributed import fake_pg
 
 import mmalab
 import mmalab.torch
@@ -59,7 +61,13 @@ def step(layer, **options):
     torch.optim.Adam(layer.parameters(), lr=0.1, **options).step()
 
 
+def in_another_thread(layer):
+    with ThreadPoolExecutor() as pool:
+        pool.submit(nn.init.normal_, layer.weight).result()
+
+
 CHANGES = {
+    "thread": in_another_thread,
     "optimiser": step,
     "foreach": lambda layer: step(layer, foreach=True),
     "fused": lambda layer: step(layer, fused=True),
@@ -98,6 +106,19 @@ def test_a_write_through_an_older_alias_is_seen(gemm, same):
             alias.neg_()
             d = layer(x)
         same(d, gemm(x, layer.weight.T, layer.bias))
+
+
+def test_a_collective_that_does_not_declare_its_write_is_seen(gemm, same):
+    """PyTorch's fake backend has no network, and its gather copies the input to each output."""
+    layer, x, theirs = nn.Linear(8, 8), torch.randn(3, 8), torch.randn(8, 8)
+    alias = layer.weight.data
+    torch.distributed.init_process_group("fake", rank=0, world_size=1, store=fake_pg.FakeStore())
+    with on():
+        layer(x)
+        torch.distributed.all_gather([alias], theirs)
+        d = layer(x)
+    torch.distributed.destroy_process_group()
+    same(d, gemm(x, theirs.T, layer.bias))
 
 
 def test_each_unit_has_its_own_form_and_few_are_kept(preparations, gemm, same):

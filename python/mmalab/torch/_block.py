@@ -1,6 +1,5 @@
 """The `with` block, which sees each of PyTorch's operations and sends the products to a unit."""
 
-import enum
 import functools
 import random
 import secrets
@@ -10,7 +9,8 @@ from typing import Any, Unpack
 
 import torch
 from torch import Tensor
-from torch._ops import OpOverload
+from torch._C import DispatchKey
+from torch._ops import HigherOrderOperator, OpOverload
 from torch.utils._mode_utils import no_dispatch
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -20,22 +20,11 @@ from mmalab._units import Arch, Unit
 from mmalab.torch import _composites, _weights
 from mmalab.torch._modules import ModuleTracker, Place
 from mmalab.torch._operations import OPERATIONS, may_hold_a_product
-from mmalab.torch._product import Product, Unmodelled, require_plain
+from mmalab.torch._product import Product, Unmodelled, is_nested, require_plain
 from mmalab.torch._report import Report
 from mmalab.torch._rules import Rules, Setting
 
-
-class _Kind(enum.Enum):
-    PRODUCT = enum.auto()
-    COMPOSITE = enum.auto()  # made of other operations; arrives whole where autograd is off
-    OTHER = enum.auto()
-
-
-@functools.cache
-def _kind_of(operation: OpOverload) -> _Kind:
-    if _composites.is_composite(operation):
-        return _Kind.COMPOSITE
-    return _Kind.PRODUCT if may_hold_a_product(operation) else _Kind.OTHER
+_exclude = torch._C._SetExcludeDispatchKeyGuard
 
 
 def _delivered(operation: OpOverload, result: Any, args: Sequence[Any], out: Tensor | None) -> Any:
@@ -52,6 +41,8 @@ def _delivered(operation: OpOverload, result: Any, args: Sequence[Any], out: Ten
 
 
 class _Mode(TorchDispatchMode):
+    supports_higher_order_operators = True
+
     def __init__(
         self, rules: Rules, modules: ModuleTracker, report: Report, strict: bool, errors: bool
     ) -> None:
@@ -75,20 +66,24 @@ class _Mode(TorchDispatchMode):
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
         kwargs = kwargs or {}
-        kind = _kind_of(func)
+        if isinstance(func, HigherOrderOperator):  # such as flex_attention
+            return self._run_product(func, args, kwargs)
+        is_composite = _composites.is_composite(func) and not any(map(is_nested, args))
+        is_product = may_hold_a_product(func)
+        if types and (is_composite or is_product):
+            return NotImplemented  # a tensor subclass goes first, and its products come back here
         _weights.note_parameters(args)
-        if kind is _Kind.OTHER:
-            result = func(*args, **kwargs)
-        elif types:
-            # A tensor subclass goes first, and its own products come back here.
-            return NotImplemented
-        elif kind is _Kind.COMPOSITE:
-            with self:
-                result = _composites.expand(func, *args, **kwargs)
-        else:
-            result = self._run_product(func, args, kwargs)
-        _weights.note_writes(func, args, kwargs)
-        return result
+        try:
+            # A mode runs with lazy conjugates and negations ignored, which spoils pinv and hfft.
+            with _exclude(DispatchKey.Conjugate, False), _exclude(DispatchKey.Negative, False):
+                if is_composite:
+                    with _composites.under_callers_autocast(func), self:
+                        return _composites.expand(func, *args, **kwargs)
+                if is_product:
+                    return self._run_product(func, args, kwargs)
+                return func(*args, **kwargs)
+        finally:
+            _weights.note_writes(func, args, kwargs)
 
     def _run_product(self, func: OpOverload, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         place = self._modules.place()

@@ -4,18 +4,20 @@ import functools
 import math
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch._ops import OpOverload
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
+from torch.utils._pytree import tree_map_only
 
 from mmalab.torch._product import FLOATS, is_plain
 
 aten = torch.ops.aten
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+_mkldnn_lock = threading.Lock()
 
 
 def _pytorchs_own(operation: OpOverload, *args: Any, **kwargs: Any) -> Any:
@@ -88,40 +90,48 @@ def _attention(
     return weights.to(value.dtype) @ value
 
 
-def _lstm(*args: Any) -> Any:
-    was_enabled = torch._C._get_mkldnn_enabled()
-    torch._C._set_mkldnn_enabled(False)
-    try:
-        return _pytorchs_own(aten.lstm.input, *args)
-    finally:
-        torch._C._set_mkldnn_enabled(was_enabled)
+def _lstm(operation: OpOverload, *args: Any) -> Any:
+    if torch.is_autocast_enabled("cpu"):  # which casts all that a fused LSTM takes
+        narrow = torch.get_autocast_dtype("cpu")
+        args = tree_map_only(Tensor, lambda x: x.to(narrow) if x.dtype in FLOATS[:3] else x, args)
+    with _mkldnn_lock:  # the switch is the process's
+        was_enabled = torch._C._get_mkldnn_enabled()
+        torch._C._set_mkldnn_enabled(False)
+        try:
+            return _pytorchs_own(operation, *args)
+        finally:
+            torch._C._set_mkldnn_enabled(was_enabled)
 
 
 _OURS: dict[OpOverload, Callable[..., Any]] = {
     aten.linear.default: _linear,
     aten.scaled_dot_product_attention.default: _attention,
-    aten.lstm.input: _lstm,
+    aten.lstm.input: functools.partial(_lstm, aten.lstm.input),
+    aten.lstm.data: functools.partial(_lstm, aten.lstm.data),
 }
 
 
+def _has_kernel(operation: OpOverload, key: str) -> bool:
+    return torch._C._dispatch_has_kernel_for_dispatch_key(operation.name(), key)
+
+
+@functools.cache
 def is_composite(operation: OpOverload) -> bool:
     """Whether expand() should open it. A view holds no product, and a CPU's kernel goes first."""
     if operation is aten.linear.out:
         return True
-    name = operation.name()
-    if operation.is_view or not torch._C._dispatch_has_kernel(name):
+    if operation.is_view or not torch._C._dispatch_has_kernel(operation.name()):
         return False
-    has_kernel = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, name)
-    return has_kernel(_COMPOSITE) and not has_kernel("CPU")
+    return _has_kernel(operation, _COMPOSITE.name) and not _has_kernel(operation, "CPU")
 
 
-def _is_on_a_unit(args: tuple[Any, ...]) -> bool:
+def _is_on_a_unit(operation: OpOverload, args: tuple[Any, ...]) -> bool:
     blocks = [mode for mode in _get_current_dispatch_mode_stack() if hasattr(mode, "is_on")]
-    operands = [x for x in args[:3] if isinstance(x, Tensor)]
+    operands = args[:1] if operation.overloadpacket is aten.lstm else args[:3]
     return (
         bool(blocks and blocks[-1].is_on())
-        and operands[0].dtype in FLOATS
-        and all(is_plain(x) and x.dtype == operands[0].dtype for x in operands)
+        and args[0].dtype in FLOATS
+        and all(x is None or (is_plain(x) and x.dtype == args[0].dtype) for x in operands)
     )
 
 
@@ -129,9 +139,26 @@ def expand(operation: OpOverload, *args: Any, **kwargs: Any) -> Any:
     """Runs the operations that this one is made of."""
     if operation is aten.linear.out:
         return _linear_out(*args, **kwargs)
-    if operation in _OURS and _is_on_a_unit(args):
+    if operation in _OURS and _is_on_a_unit(operation, args):
         return _OURS[operation](*args, **kwargs)
     return _pytorchs_own(operation, *args, **kwargs)
+
+
+@contextmanager
+def under_callers_autocast(operation: OpOverload) -> Iterator[None]:
+    """A mode runs with autocast off. The parts of an operation that autocast has no rule for must
+    have it back, as they do with autograd on."""
+    with torch.overrides.enable_reentrant_dispatch():
+        is_off = not torch.is_autocast_enabled("cpu") or _has_kernel(operation, "AutocastCPU")
+    with torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.AutocastCPU, is_off):
+        yield
+
+
+# With autograd on, PyTorch expands an operation before any mode sees it. So take its place, and for
+# good: to remove a kernel would free it under any thread that is running it.
+_library = torch.library.Library("aten", "IMPL")
+for _operation in _OURS:
+    _library.impl(_operation, functools.partial(expand, _operation), "AutogradCPU")
 
 
 class _Switches:
@@ -139,21 +166,17 @@ class _Switches:
 
     lock = threading.Lock()
     blocks = 0
-    library: torch.library.Library
-    had_fast_path: bool
+    undo = ExitStack()
 
 
 @contextmanager
 def unfused() -> Iterator[None]:
-    """With autograd on, PyTorch expands an operation before any mode sees it. So take its place."""
     with _Switches.lock:
         if _Switches.blocks == 0:
-            _Switches.library = torch.library.Library("aten", "IMPL")
-            for operation in _OURS:
-                kernel = functools.partial(expand, operation)
-                _Switches.library.impl(operation, kernel, "AutogradCPU")
-            _Switches.had_fast_path = torch.backends.mha.get_fastpath_enabled()
-            torch.backends.mha.set_fastpath_enabled(False)
+            _Switches.undo.enter_context(torch.compiler.set_stance("force_eager"))
+            mha = torch.backends.mha
+            _Switches.undo.callback(mha.set_fastpath_enabled, mha.get_fastpath_enabled())
+            mha.set_fastpath_enabled(False)
         _Switches.blocks += 1
     try:
         yield
@@ -161,5 +184,4 @@ def unfused() -> Iterator[None]:
         with _Switches.lock:
             _Switches.blocks -= 1
             if _Switches.blocks == 0:
-                torch.backends.mha.set_fastpath_enabled(_Switches.had_fast_path)
-                _Switches.library._destroy()
+                _Switches.undo.close()

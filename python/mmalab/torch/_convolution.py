@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch._prims_common import suggest_memory_format
 
 from mmalab.torch._product import FLOATS, Multiply, Product, require
 
@@ -91,9 +92,13 @@ def _filtered(
     origin = weight, (window.groups, image_size is None)
     d = multiply(Product(window.as_rows(windows), filters.flatten(2).mT, c, x.dtype, origin=origin))
     rows = d.transpose(0, 1).flatten(1)
-    return (
-        torch.unflatten(rows, 0, (len(x), *windows.shape[2 : x.ndim])).movedim(-1, 1).contiguous()
-    )
+    return torch.unflatten(rows, 0, (len(x), *windows.shape[2 : x.ndim])).movedim(-1, 1)
+
+
+def _laid_out(result: Tensor, x: Tensor, weight: Tensor) -> Tensor:
+    """As PyTorch does it: with channels last if either operand has them so."""
+    layouts = set(map(suggest_memory_format, (x, weight))) - {torch.contiguous_format}
+    return result.clone(memory_format=layouts.pop() if layouts else torch.contiguous_format)
 
 
 def convolution(
@@ -116,14 +121,14 @@ def convolution(
     require(len(weight) % groups == 0 and x.shape[1] == inputs and inputs * outputs > 0)
     require(bias is None or (bias.shape == (outputs,) and bias.dtype == x.dtype))
     if not transposed:
-        return _filtered(multiply, window, x, weight, bias, None)
+        return _laid_out(_filtered(multiply, window, x, weight, bias, None), x, weight)
     size = []
     for axis, extra in enumerate(_for_each_axis(output_padding, x.ndim - 2)):
         require(0 <= extra < max(window.stride[axis], window.dilation[axis]))
         last = (x.shape[2 + axis] - 1) * window.stride[axis] + window.reach[axis]
         size.append(last + 1 - 2 * window.padding[axis] + extra)
     require(min(*size, *x.shape[2:]) > 0)
-    return _filtered(multiply, window, x, weight, bias, size)
+    return _laid_out(_filtered(multiply, window, x, weight, bias, size), x, weight)
 
 
 def convolution_backward(
@@ -147,10 +152,11 @@ def convolution_backward(
     # With dilation, output padding can make room for positions that the forward pass never had.
     positions = (slice(None), slice(None), *map(slice, filtered.shape[2:]))
     of_x = of_weight = of_bias = None
-    if wanted[0] and transposed:
-        of_x = _filtered(multiply, window, gradient, weight, None, None)[positions].contiguous()
-    elif wanted[0]:
-        of_x = _filtered(multiply, window, gradient, weight, None, x.shape[2:])
+    if wanted[0]:
+        of_x = _filtered(
+            multiply, window, gradient, weight, None, None if transposed else x.shape[2:]
+        )
+        of_x = _laid_out(of_x[positions] if transposed else of_x, x, weight)
     if wanted[1]:
         a = filtered.transpose(0, 1).flatten(1).unflatten(0, (groups, -1))
         b = window.as_rows(window.gathered(image)[positions])

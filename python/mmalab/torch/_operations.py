@@ -1,8 +1,10 @@
 """PyTorch's operations that hold products. Those that are modelled take aten's arguments."""
 
 import functools
+import itertools
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -16,12 +18,18 @@ _NAMES_OF_PRODUCTS = re.compile(
     r"mm(_|$)|matmul|mv_?$|dot$|(^|_)conv(olution|\dd|_)|attention|transformer|rnn|lstm|gru"
     r"|(^|_)(tri)?linear(_|$)|_(euclidean_|c|p)dist|cholesky|(_|sp)solve|geqrf|ormqr"
     r"|linalg_(det|eig|householder|inv|ldl|lstsq|lu|matrix_exp|pinv|qr|slogdet|svd)"
-    r"|affine_grid"
+    r"|affine_grid|to_mkldnn"  # TorchScript convolves mkldnn's tensors out of any mode's sight
 )
 _LIBRARIES_WITHOUT_PRODUCTS = {"prim", "prims", "profiler", "c10d", "_c10d_functional"}
-_BLOCK_SCALES = {"torch.float8_e8m0fnu": "ue8m0/32", "torch.float8_e4m3fn": "ue4m3/16"}
+_BLOCK_SCALES = {torch.float8_e8m0fnu: "ue8m0/32", torch.float8_e4m3fn: "ue4m3/16"}
+# The type of a recipe's scales, and whether they are swizzled. The others have plain fp32 factors.
+_RECIPES = {
+    "BlockWise1x32": (torch.float8_e8m0fnu, True),
+    "BlockWise1x16": (torch.float8_e4m3fn, True),
+}
 
 
+@functools.cache
 def may_hold_a_product(operation: OpOverload) -> bool:
     """Nothing inside an extension's operation can be seen, so it may."""
     if operation.namespace != "aten":
@@ -81,10 +89,63 @@ def _dot(multiply: Multiply, x: Tensor, y: Tensor) -> Tensor:
     return _mv(multiply, x.unsqueeze(0), y).squeeze(0)
 
 
+def _grouped_mm(
+    multiply: Multiply,
+    a: Tensor,
+    b: Tensor,
+    ends: Tensor | None = None,
+    bias: Tensor | None = None,
+    out_dtype: torch.dtype | None = None,
+) -> Tensor:
+    """The ends divide a's rows if b is a batch, b's columns if a is one, and K if neither is."""
+    require(bias is None and out_dtype in (None, a.dtype))
+    if ends is None:
+        return _product(3, multiply, a, b)
+    require(ends.ndim == 1 and len(ends) > 0 and (a.ndim, b.ndim) in ((2, 2), (2, 3), (3, 2)))
+    require(a.shape[-1] == b.shape[-2] and all(x.ndim == 2 or len(x) == len(ends) for x in (a, b)))
+    parts = [slice(*span) for span in itertools.pairwise([0, *ends.tolist()])]
+    if a.ndim == b.ndim:
+        return torch.stack([_product(2, multiply, a[:, part], b[part]) for part in parts])
+    d = a.new_zeros(a.shape[-2], b.shape[-1])
+    for group, part in enumerate(parts):
+        if b.ndim == 3:
+            d[part] = _product(2, multiply, a[part], b[group])
+        else:
+            d[:, part] = _product(2, multiply, a[group], b[:, part])
+    return d
+
+
 def _int_mm(multiply: Multiply, a: Tensor, b: Tensor) -> Tensor:
     require(a.dtype == b.dtype == torch.int8)
     _require_shapes(2, a, b, None)
     return multiply(Product(a, b, None, torch.int32))
+
+
+def _scaled_product(
+    multiply: Multiply,
+    a: Tensor,
+    b: Tensor,
+    bias: Tensor | None,
+    out_dtype: torch.dtype | None,
+    use_fast_accum: bool,
+    scalings: Iterable[tuple[str, Tensor]],
+) -> Tensor:
+    """Each scaling comes with its side: fp32 factors as gemm takes them, or swizzled scales."""
+    require(all(x.is_floating_point() and x.itemsize == 1 for x in (a, b)))
+    _require_shapes(2, a, b, bias)
+    keywords: dict[str, Any] = {}
+    scales = dict.fromkeys("ab")
+    for side, given in scalings:
+        if given.dtype == torch.float32:
+            keywords[f"factor_{side}"] = given.reshape(()) if given.numel() == 1 else given
+        else:
+            require(given.dtype in _BLOCK_SCALES)
+            scales[side] = _BLOCK_SCALES[given.dtype]
+            keywords |= {f"scale_{side}": given.view(torch.uint8), f"swizzled_{side}": True}
+    require(scales["a"] == scales["b"])
+    product = Product(a, b, bias, out_dtype or a.dtype, keywords, scales["a"])
+    product.expects_promotion = not (use_fast_accum or product.scale)
+    return multiply(product)
 
 
 def _scaled_mm(
@@ -98,20 +159,49 @@ def _scaled_mm(
     out_dtype: torch.dtype | None = None,
     use_fast_accum: bool = False,
 ) -> Tensor:
-    require(all(x.is_floating_point() and x.itemsize == 1 for x in (a, b)))
-    require(scale_result is None and scale_a.dtype == scale_b.dtype)
-    _require_shapes(2, a, b, bias)
-    keywords: dict[str, Any] = {}
-    scale = _BLOCK_SCALES.get(str(scale_a.dtype))
-    require(scale is not None or scale_a.dtype == torch.float32)
-    for side, given in ("a", scale_a), ("b", scale_b):
-        if scale:
-            keywords |= {f"scale_{side}": given.view(torch.uint8), f"swizzled_{side}": True}
+    require(scale_result is None)
+    scalings = ("a", scale_a), ("b", scale_b)
+    return _scaled_product(multiply, a, b, bias, out_dtype, use_fast_accum, scalings)
+
+
+def _scalings(
+    side: str, depth: int, scales: Sequence[Tensor], recipes: Sequence[int], swizzles: Sequence[int]
+) -> Iterator[tuple[str, Tensor]]:
+    """One operand's, from the layouts of torch.nn.functional.scaled_mm."""
+    require(0 < len(scales) == len(recipes) == len({each.dtype for each in scales}))
+    for given, number, swizzle in zip(scales, recipes, [*swizzles, 0, 0], strict=False):
+        recipe = torch.nn.functional.ScalingType(number).name
+        require((given.dtype, bool(swizzle)) == _RECIPES.get(recipe, (torch.float32, False)))
+        if recipe == "BlockWise1x128":  # a row of factors for each of a's rows or b's columns
+            yield side, given if side == "a" else given.t()
+        elif recipe == "BlockWise128x128":  # K comes first, and is padded to 4 blocks
+            unpadded = given[: math.ceil(depth / 128)]
+            yield side, unpadded.t() if side == "a" else unpadded
         else:
-            keywords[f"factor_{side}"] = given.reshape(()) if given.numel() == 1 else given
-    product = Product(a, b, bias, out_dtype or a.dtype, keywords, scale)
-    product.expects_promotion = not (use_fast_accum or scale)
-    return multiply(product)
+            yield side, given
+
+
+def _scaled_mm_v2(
+    multiply: Multiply,
+    a: Tensor,
+    b: Tensor,
+    scales_a: Sequence[Tensor],
+    recipes_a: Sequence[int],
+    swizzles_a: Sequence[int],
+    scales_b: Sequence[Tensor],
+    recipes_b: Sequence[int],
+    swizzles_b: Sequence[int],
+    bias: Tensor | None,
+    out_dtype: torch.dtype | None,
+    contraction: Sequence[int] = (),
+    use_fast_accum: bool = False,
+) -> Tensor:
+    require([axis % 2 for axis in contraction] in ([], [1, 0]))
+    scalings = [
+        *_scalings("a", len(b), scales_a, recipes_a, swizzles_a),
+        *_scalings("b", len(b), scales_b, recipes_b, swizzles_b),
+    ]
+    return _scaled_product(multiply, a, b, bias, out_dtype, use_fast_accum, scalings)
 
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -124,8 +214,10 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "addmv": _addmv,
     "dot": _dot,
     "vdot": _dot,
+    "_grouped_mm": _grouped_mm,
     "_int_mm": _int_mm,
     "_scaled_mm": _scaled_mm,
+    "_scaled_mm_v2": _scaled_mm_v2,
     "convolution": convolution,
     "_convolution": convolution,
     "convolution_backward": convolution_backward,

@@ -16,7 +16,7 @@ from mmalab._request import Request
 from mmalab.torch import _weights
 from mmalab.torch._product import Product
 
-_STOCHASTIC = re.compile(r"\bsr[abc]\b")
+_STOCHASTIC = re.compile(r"\bsr[abc]\b", re.IGNORECASE)
 
 
 def _label_of(unit: mmalab.Unit) -> str:
@@ -36,8 +36,9 @@ def _without_repeats(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
 
 class Plan:
     def __init__(self, keywords: Mapping[str, Any], dtype: torch.dtype) -> None:
-        options: Any = {key: value for key, value in keywords.items() if key != "arch"}
-        scheduled = re.findall(r"(\w+)\s*=", options.get("schedule", ""))
+        options: Any = {key: value for key, value in keywords.items() if value is not None}
+        del options["arch"]
+        scheduled = re.findall(r"(\w+)\s*=", options.get("schedule", "").lower().replace("-", "_"))
         if "c_order" not in scheduled:
             options.setdefault("c_order", "last")
         operand = torch.ones(1, 1, dtype=dtype, device="cpu")
@@ -47,9 +48,9 @@ class Plan:
         self.flushes_subnormals = self.unit.knobs.get("flush_inputs") == "true"
         self._key = self.unit.toml(), pickle.dumps(options)
         self._keywords = {"arch": keywords["arch"], **options}
-        self._has_own_out = "out" in scheduled or options.get("out") is not None
+        self._has_own_out = "out" in scheduled or "out" in options
         self._has_own_walk = any(map(options.get, ("kernel", "schedule", "promote", "steps")))
-        self._has_random_inputs = bool(_STOCHASTIC.search(options.get("input_rounding") or ""))
+        self._has_random_inputs = bool(_STOCHASTIC.search(options.get("input_rounding", "")))
         self._has_random_sums = any(map(_STOCHASTIC.search, self.unit.knobs.values()))
 
     def warn_of_a_guessed_unit(self) -> None:

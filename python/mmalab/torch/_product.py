@@ -27,6 +27,10 @@ def is_plain(tensor: Tensor) -> bool:
     return tensor.is_cpu and tensor.layout is torch.strided and not tensor.is_nested
 
 
+def is_nested(value: object) -> bool:
+    return isinstance(value, Tensor) and value.is_nested
+
+
 def require_plain(*values: object) -> None:
     require(all(is_plain(value) for value in values if isinstance(value, Tensor)))
 

@@ -2,11 +2,12 @@
 
 PyTorch's version counter misses writes through .data and NumPy, and inference tensors have none. So
 a copy of the bytes decides. It is compared at a parameter's first product in each block, and after
-any operation that could have written to it.
+any operation that could have written to it, or that the counter tells of: another thread's.
 """
 
 import ctypes
 import functools
+import threading
 import weakref
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor, UntypedStorage
 from torch._ops import OpOverload
+from torch.utils._pytree import tree_leaves
 
 from mmalab import Prepared
 from mmalab.torch._product import is_plain
@@ -27,19 +29,26 @@ class _Weight:
 
     def __init__(self) -> None:
         self.is_checked = False
+        self.versions: dict[int, int] = {}  # of each parameter, by its id
+        self._lock = threading.Lock()
         self._bytes = bytearray()
         self._forms: dict[Hashable, tuple[Prepared, int]] = {}
 
+    def doubt(self) -> None:
+        self.is_checked = False
+        self.versions.clear()
+
     def form(self, view: Tensor, key: Hashable, prepare: Callable[[], Prepared]) -> Prepared:
-        if not self.is_checked:
-            self._check(view.untyped_storage())
         key = key, view.dtype, view.storage_offset(), view.shape, view.stride(), view.is_neg()
-        if key not in self._forms:
-            room = _FORMS_PER_BYTE * len(self._bytes) - view.nbytes
-            while self._forms and sum(size for _, size in self._forms.values()) > room:
-                del self._forms[next(iter(self._forms))]
-            self._forms[key] = prepare(), view.nbytes
-        return self._forms[key][0]
+        with self._lock:
+            if not self.is_checked:
+                self._check(view.untyped_storage())
+            if key not in self._forms:
+                room = _FORMS_PER_BYTE * len(self._bytes) - view.nbytes
+                while self._forms and sum(size for _, size in self._forms.values()) > room:
+                    del self._forms[next(iter(self._forms))]
+                self._forms[key] = prepare(), view.nbytes
+            return self._forms[key][0]
 
     def _check(self, storage: UntypedStorage) -> None:
         now = memoryview((ctypes.c_char * storage.nbytes()).from_address(storage.data_ptr()))
@@ -53,7 +62,7 @@ _weights: weakref.WeakKeyDictionary[UntypedStorage, _Weight] = weakref.WeakKeyDi
 
 
 def _has_storage(value: object) -> bool:
-    return type(value) in (Tensor, torch.nn.Parameter) and is_plain(value)  # type: ignore[arg-type]
+    return isinstance(value, Tensor) and is_plain(value)
 
 
 def note_parameters(args: Sequence[Any]) -> None:
@@ -62,27 +71,35 @@ def note_parameters(args: Sequence[Any]) -> None:
             storage = value.untyped_storage()
             if storage not in _weights:
                 _weights[storage] = _Weight()
+            weight, version = _weights[storage], 0 if value.is_inference() else value._version
+            if weight.versions.setdefault(id(value), version) != version:
+                weight.doubt()
+                weight.versions[id(value)] = version
 
 
 @functools.cache
 def _written_by(operation: OpOverload) -> list[tuple[int, str]]:
     if operation is torch.ops.aten.detach.default:  # the way to NumPy, whose writes nobody sees
         return [(0, "self")]
-    arguments = enumerate(operation._schema.arguments)
-    return [(i, each.name) for i, each in arguments if each.alias_info and each.alias_info.is_write]
+    return [
+        (index, each.name)
+        for index, each in enumerate(operation._schema.arguments)
+        # The collectives of torch.distributed do not declare what they write.
+        if operation.namespace == "c10d" or (each.alias_info and each.alias_info.is_write)
+    ]
 
 
 def note_writes(operation: OpOverload, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
     for index, name in _written_by(operation):
         written: Any = args[index] if index < len(args) else kwargs.get(name)
-        for value in written if isinstance(written, list | tuple) else [written]:
+        for value in tree_leaves(written):
             if _has_storage(value) and (weight := _weights.get(value.untyped_storage())):
                 weight.is_checked = False
 
 
 def doubt_all() -> None:
     for weight in list(_weights.values()):
-        weight.is_checked = False
+        weight.doubt()
 
 
 def prepared(view: Tensor, key: Hashable, prepare: Callable[[], Prepared]) -> Prepared | None:
