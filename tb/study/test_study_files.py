@@ -60,6 +60,8 @@ def test_the_manuals_examples_load(root, write, tmp_path):
         ("", r"there is no \[\[sweep\]\]"),
         ("seed = 1\n[[sweep]\n", "line 2"),
         ("a = " + "[" * 5000, "recursion"),
+        ("seed = " + ("{" + "a." * 31 + "a=") * 99 + "1" + "}" * 99, "recursion|whole number"),
+        (f"{SWEEP}k = {{ from = 1, to = 10000 }}\n" * 9999, "sweep 11: 110,000 points are more"),
         (f"sed = 1\n{SWEEP}", "unknown key 'sed'; did you mean 'seed'"),
         (f"seed = -1\n{SWEEP}", "seed: expected a whole number"),
         (f"title = 3\n{SWEEP}", "title: expected text"),
@@ -106,7 +108,7 @@ def test_the_manuals_examples_load(root, write, tmp_path):
 )
 def test_a_bad_file_is_refused_with_the_cause_and_the_place(write, text, message):
     file = write(text)
-    with pytest.raises(mmalab.Error, match=f"^{re.escape(str(file))}: .*{message}"):
+    with pytest.raises(mmalab.Error, match=f"^{re.escape(str(file))}: .*(?:{message})"):
         study.load(file)
 
 

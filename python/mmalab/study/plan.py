@@ -5,7 +5,6 @@ import functools
 import hashlib
 import itertools
 import json
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,11 +18,11 @@ from .designs import Design, Selection
 from .fields import Scalar, at_place, scalar_text, unknown
 from .kappa import Problem
 from .points import AccuracyPoint, CostPoint, DesignRecord, KappaPoint, Point, PropertyPoint
-from .study_file import StudyFile, Sweep
+from .study_file import StudyFile, Sweep, refuse_too_many_points
 from .trials import MOST_OPERANDS, MOST_RESULTS, Sample
 from .workloads import Matrices
 
-MOST_POINTS = 100_000
+MOST_DESIGNS = 20_000
 MOST_FRONTS = 48  # each is a plot
 
 _FORMAT_KNOBS = ("a", "b")
@@ -318,15 +317,20 @@ def _nearest_unit(gpu: str, design: DesignRecord) -> Axes | None:
     return None
 
 
-def _refuse_too_many(file: StudyFile, count: int) -> None:
-    if count > MOST_POINTS:
+def _refuse_too_many_designs(file: StudyFile) -> None:
+    """Counts the ways to name one, since building the units is what takes time and memory."""
+    names: set[tuple[tuple[str, Scalar], ...]] = set()
+    for sweep in file.sweeps:
+        axes = sorted(axis for axis in sweep.axes if axis in UNIT or axis.startswith("set."))
+        names.update(itertools.product(*([(a, value) for value in sweep.axes[a]] for a in axes)))
+    if len(names) > MOST_DESIGNS:
         raise mmalab.Error(
-            f"{file.path}: {count:,} points are more than the limit of {MOST_POINTS:,}"
+            f"{file.path}: {len(names):,} designs are more than the limit of {MOST_DESIGNS:,}"
         )
 
 
 def make_plan(file: StudyFile, catalog: Catalog | None = None) -> Plan:
-    _refuse_too_many(file, sum(math.prod(map(len, sweep.axes.values())) for sweep in file.sweeps))
+    _refuse_too_many_designs(file)
     catalog = catalog or todays_catalog()
     planner = _Planner(file, catalog)
     swept = (point for sweep in file.sweeps for point in planner.swept(sweep))
@@ -362,6 +366,6 @@ def make_plan(file: StudyFile, catalog: Catalog | None = None) -> Plan:
         points += [PropertyPoint(design, n, file.property_cases, file.seed) for n in required]
     if cost := file.cost:
         points += [CostPoint(each, cost.liberty, cost.library) for each in planner.designs.values()]
-    _refuse_too_many(file, len(points))
+    refuse_too_many_points(file.path, len(points))
     designs = list(planner.designs.values())
     return Plan(file, points, designs, list(planner.skipped), catalog, planner.changed_since)

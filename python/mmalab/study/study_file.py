@@ -1,7 +1,9 @@
 """Reads a study file. docs/studies.md describes it."""
 
 import hashlib
+import math
 import os
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +18,12 @@ from .properties import PROPERTIES
 from .requirements import Requirement, read_requirement
 from .workloads import KINDS, Workload, read_workload
 
+MOST_POINTS = 100_000
 _MOST_BYTES = 1 << 20
+# More than a PTX instruction's name has, since _LONG_KEY takes quoted text for keys too.
+_MOST_KEY_PARTS = 32
+_KEY_PART = r"""[ \t]*(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*"""
+_LONG_KEY = re.compile(rf"\.(?:{_KEY_PART}\.){{{_MOST_KEY_PARTS - 1}}}")
 _KEYS = (*TOP_LEVEL_SETTINGS, "all", "sweep", "workload", "kappa", "require", "plot")
 _SCALES = ("auto", "log", "linear")
 
@@ -132,19 +139,40 @@ def _read_plot(table: Table) -> Plot:
     )
 
 
+def refuse_too_many_points(place: object, count: int) -> None:
+    if count > MOST_POINTS:
+        raise mmalab.Error(f"{place}: {count:,} points are more than the limit of {MOST_POINTS:,}")
+
+
+def _read_sweeps(top: Table) -> list[Sweep]:
+    shared = read_axes(top.table("all"))
+    sweeps, points = [], 0
+    for table in top.listed_tables("sweep"):
+        sweeps.append(Sweep(table.place, shared | read_axes(table)))
+        points += math.prod(map(len, sweeps[-1].axes.values()))
+        refuse_too_many_points(table.place, points)
+    if not sweeps:
+        top.fail('there is no [[sweep]]; the least one is [[sweep]] and, below it, arch = "h100"')
+    return sweeps
+
+
+def _parse_toml(text: str, path: Path) -> Table:
+    if key := _LONG_KEY.search(text):  # tomllib's memory grows with the square of its length
+        line = text.count("\n", 0, key.start()) + 1
+        raise mmalab.Error(f"{path}: line {line}: a dotted key has at most {_MOST_KEY_PARTS} parts")
+    try:
+        content = tomllib.loads(text)
+        repr(content)  # as a message about a wrong value would, which fails if it is very deep
+    except (ValueError, RecursionError) as error:
+        raise mmalab.Error(f"{path}: {error}") from None
+    return Table(content, str(path), _KEYS)
+
+
 def read_study_file(file: str | os.PathLike[str]) -> StudyFile:
     path = Path(file)
     text = _read_text(path)
-    try:
-        top = Table(tomllib.loads(text), str(path), _KEYS)
-    except (ValueError, RecursionError) as error:
-        if isinstance(error, mmalab.Error):
-            raise
-        raise mmalab.Error(f"{path}: {error}") from None
-    shared = read_axes(top.table("all"))
-    sweeps = [Sweep(table.place, shared | read_axes(table)) for table in top.listed_tables("sweep")]
-    if not sweeps:
-        top.fail('there is no [[sweep]]; the least one is [[sweep]] and, below it, arch = "h100"')
+    top = _parse_toml(text, path)
+    sweeps = _read_sweeps(top)
     tables = {kind: Table({}, kind) for kind in KINDS} | top.named_tables("workload")
     folder = path.absolute().parent
     if isinstance(top.content.get("properties"), bool):

@@ -4,13 +4,16 @@
 #include <filesystem>
 
 #include "model/designs/design_file.h"
+#include "model/designs/dotted_keys.h"
 #include "model/netlist/knobs.h"
 #include "model/netlist/netlist.h"
+#include "support/layout.h"
 
 namespace mmalab {
 namespace {
 
 constexpr int kDesignFileVersion = 1;
+constexpr std::size_t kMostUnits = 1 << 16;
 
 using Keys = std::vector<std::string>;
 
@@ -270,6 +273,12 @@ class DesignReader {
       if (family.knobs.wiring != Wiring::kGraph) fail(*graph, "a graph needs wiring = \"graph\"");
       family.knobs.graph = graph_of(table_of(*graph, "graph"));
     }
+    const auto count = [&](const char* key) {
+      const toml::array* list = table.get_as<toml::array>(key);
+      return list == nullptr || list->empty() ? 1.0 : static_cast<double>(list->size());
+    };
+    count_units(count("instr") * count("inputs") * count("a") * count("b") * count("scale"),
+                family.knobs, place_of(table));
     family.instructions = instructions_of(table);
     family.operands = operands_of(table);
     family.scales = list_of(table, "scale", [&](std::string_view text) {
@@ -354,7 +363,19 @@ class DesignReader {
       family.knobs = changed;
     }
     const Place place{concat(file_, ": the base's ", operands_text(changed), " unit")};
+    count_units(static_cast<double>(family.instructions.size() * family.operands.size() *
+                                    family.scales.size()),
+                family.knobs, place);
     add_family(std::move(family), place);
+  }
+
+  // A double, since the product of a few long lists overflows any integer.
+  void count_units(double choices, const Unit& knobs, const Place& place) {
+    units_ += choices * static_cast<double>(std::max<std::size_t>(knobs.graph.blocks.size(), 1));
+    if (units_ <= kMostUnits) return;
+    throw Error(place.text(), ": a design has at most ", with_commas(kMostUnits),
+                " units; each choice of instruction, formats and scale is one",
+                knobs.graph.blocks.empty() ? "" : " for each block of the graph");
   }
 
   void add_family(UnitFamily family, const Place& place) {
@@ -381,11 +402,13 @@ class DesignReader {
   std::string file_;
   Design design_;
   std::vector<Setting> shared_;
+  double units_ = 0;
 };
 
 }  // namespace
 
 Design parse_design(std::string_view text, const std::string& file, const BaseLoader& load_base) {
+  require_short_keys(text, file);
   try {
     return DesignReader(file).read(toml::parse(text), load_base);
   } catch (const toml::parse_error& error) {
