@@ -1,4 +1,3 @@
-
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/json_output.h"
@@ -6,6 +5,7 @@
 #include "fast/fast.h"
 #include "identify/diff/difference.h"
 #include "model/netlist/changes.h"
+#include "vectors/files/set_walker.h"
 #include "vectors/files/vector_files.h"
 #include "vectors/replay/batches.h"
 
@@ -80,17 +80,17 @@ void count_catches(VectorSource& source, const SetHeader& header, UnitCoverage& 
   run_batch();
 }
 
-std::vector<UnitCoverage> measure_coverage(const CoverageOptions& options) {
+std::vector<UnitCoverage> measure_coverage(const CoverageOptions& options, SetWalker& walker) {
   SetResolver resolver(options.unit.request());
   std::vector<UnitCoverage> all;
   for (const std::string& file : find_vector_files(options.paths)) {
-    const auto source = open_vector_file(file);
-    while (const auto header = source->next_set()) {
-      if (!resolver.wants(*header)) continue;
-      count_catches(*source, *header, coverage_for(all, resolver.unit_for(*header)));
-    }
+    walker.walk(file, [&](const SetHeader& header, VectorSource& source) {
+      if (resolver.wants(header))
+        count_catches(source, header, coverage_for(all, resolver.unit_for(header)));
+    });
   }
   std::erase_if(all, [](const UnitCoverage& coverage) { return coverage.vectors == 0; });
+  if (all.empty()) require_no_faults(walker.faults);
   if (all.empty()) throw Error("no vector was found with the formats asked for");
   ProgressLine progress;
   for (UnitCoverage& coverage : all) {
@@ -134,7 +134,8 @@ std::string coverage_text(const UnitCoverage& coverage) {
 }
 
 int run_coverage(const CoverageOptions& options) {
-  const std::vector<UnitCoverage> all = measure_coverage(options);
+  SetWalker walker;
+  const std::vector<UnitCoverage> all = measure_coverage(options, walker);
   std::string text;
   std::uint64_t caught = 0;
   std::uint64_t missed = 0;
@@ -150,6 +151,8 @@ int run_coverage(const CoverageOptions& options) {
   text += concat(caught, " changes caught and ", missed, " missed; ", changes - caught - missed,
                  " had no effect on ", with_commas(options.search), " hard vectors either.\n");
   print_out(options.json ? coverage_json(all, missed) : text);
+  flush_out();
+  require_no_faults(walker.faults);
   return missed == 0 ? kExitSame : kExitDifferent;
 }
 

@@ -8,6 +8,7 @@
 #include "model/designs/catalog.h"
 #include "support/input_guard.h"
 #include "support/output_file.h"
+#include "vectors/files/set_walker.h"
 #include "vectors/files/vector_files.h"
 
 namespace mmalab {
@@ -90,35 +91,36 @@ bool claim_same_unit(const SetHeader& x, const SetHeader& y) {
 }
 
 std::vector<CaptureGroup> read_captures(const ProbeArguments& arguments,
-                                        const std::vector<Format>& own_formats) {
+                                        const std::vector<Format>& own_formats, SetWalker& walker) {
   std::vector<std::string> paths = arguments.captures;
   paths.insert(paths.end(), arguments.more_captures.begin(), arguments.more_captures.end());
   SetResolver filter(arguments.unit.request());
   std::vector<CaptureGroup> groups;
   std::uint64_t products = 0;
   for (const std::string& file : find_vector_files(paths)) {
-    const auto source = open_vector_file(file);
-    while (const auto header = source->next_set()) {
-      if (!filter.wants(*header)) continue;
-      const Givens givens{
-          at_place(header->place, [&] { return row_formats(*header, own_formats); }), header->k};
+    walker.walk(file, [&](const SetHeader& header, VectorSource& source) {
+      if (!filter.wants(header)) return;
+      const Givens givens{at_place(header.place, [&] { return row_formats(header, own_formats); }),
+                          header.k};
       auto group = std::ranges::find_if(groups, [&](const CaptureGroup& other) {
-        return other.givens.formats == givens.formats && claim_same_unit(other.header, *header);
+        return other.givens.formats == givens.formats && claim_same_unit(other.header, header);
       });
-      if (group == groups.end()) group = groups.insert(group, {*header, givens});
-      for (Row row; source->next_row(givens.formats, row);) {
-        const std::string place = Place{header->place.file, row.line}.text();
+      if (group == groups.end()) group = groups.insert(group, {header, givens});
+      for (Row row; source.next_row(givens.formats, row);) {
+        const std::string place = Place{header.place.file, row.line}.text();
         if (row.d.match == Expected::Match::kAbsent) throw Error(place, ": the row has no d");
         products += row.dot.a.size();
         if (products > kMostCapturedProducts) {
+          walker.keeps_going = false;
           throw Error(place, ": the files have more than the limit of ",
                       with_commas(kMostCapturedProducts), " products");
         }
         group->rows.add({row.dot, row.d, place});
       }
-    }
+    });
   }
   std::erase_if(groups, [](const CaptureGroup& group) { return group.rows.empty(); });
+  if (groups.empty()) require_no_faults(walker.faults);
   if (groups.empty()) throw Error("no vector was found with the formats asked for");
   return groups;
 }
@@ -175,10 +177,11 @@ int run_probe(const ProbeArguments& arguments) {
   ProbeOptions search = arguments.search;
   search.on_progress = [&](const std::string& text) { progress.update(text); };
   std::vector<ProbedUnit> all;
+  SetWalker walker;
   if (arguments.captures.empty()) {
     all.push_back(probe_live(arguments, own_formats, search));
   } else {
-    std::vector<CaptureGroup> groups = read_captures(arguments, own_formats);
+    std::vector<CaptureGroup> groups = read_captures(arguments, own_formats, walker);
     if (design_file) require_one_design(groups);
     for (CaptureGroup& group : groups) {
       const Place& place = group.header.place;
@@ -197,6 +200,7 @@ int run_probe(const ProbeArguments& arguments) {
   }
   print_out(arguments.json ? probe_json(all) : join(reports, "\n"));
   flush_out();
+  require_no_faults(walker.faults);  // no file is written from a part of the evidence
   if (vector_file) vector_file->commit();
   if (!std::ranges::all_of(all, [](const ProbedUnit& probed) { return probed.result.fits; })) {
     if (design_file) print_note(arguments.output + " was not written");

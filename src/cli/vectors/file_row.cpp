@@ -2,9 +2,24 @@
 
 #include <filesystem>
 
+#include "vectors/files/vec_file.h"
 #include "vectors/files/vector_files.h"
 
 namespace mmalab {
+namespace {
+
+// `replay` goes on past a bad header, and the commands that it prints must too.
+std::optional<SetHeader> next_readable_set(VectorSource& source, std::string& fault) {
+  for (;;) {
+    try {
+      return source.next_set();
+    } catch (const BadHeader& error) {
+      fault = error.what();
+    }
+  }
+}
+
+}  // namespace
 
 FileRow::FileRow(const std::string& text) {
   const std::size_t colon = text.rfind(':');
@@ -22,8 +37,8 @@ FileRow::FileRow(const std::string& text) {
                                                                            : ": no such file");
   }
   const auto source = open_vector_file(place_.file);
-  for (auto next = source->next_set(); next && next->place.line < place_.line;
-       next = source->next_set()) {
+  while (const auto next = next_readable_set(*source, fault_)) {
+    if (next->place.line >= place_.line) break;
     header_ = *next;
     ++sets_;
   }
@@ -32,7 +47,8 @@ FileRow::FileRow(const std::string& text) {
 
 Row FileRow::read(const RowFormats& formats) const {
   const auto source = open_vector_file(place_.file);
-  for (int i = 0; i < sets_; ++i) source->next_set();
+  std::string ignored;
+  for (int i = 0; i < sets_; ++i) next_readable_set(*source, ignored);
   Row row;
   while (row.line < place_.line && source->next_row(formats, row)) {
   }
@@ -41,7 +57,8 @@ Row FileRow::read(const RowFormats& formats) const {
 }
 
 void FileRow::fail() const {
-  throw Error(place_.text(), ": there is no vector on this line");
+  throw Error(place_.text(), ": there is no vector on this line",
+              fault_.empty() ? "" : " that can be read; ", fault_);
 }
 
 }  // namespace mmalab

@@ -20,7 +20,8 @@ class FileRow {
 
   Place place_;
   SetHeader header_;
-  int sets_ = 0;  // up to and with the line's own
+  int sets_ = 0;       // up to and with the line's own
+  std::string fault_;  // of a bad header, which may be the line's own
 };
 
 }  // namespace mmalab

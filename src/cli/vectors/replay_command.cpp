@@ -8,6 +8,7 @@
 #include "sc/engine.h"
 #include "sc/waves/waves.h"
 #include "support/output_file.h"
+#include "vectors/files/set_walker.h"
 #include "vectors/replay/recorded_results.h"
 
 namespace mmalab {
@@ -105,11 +106,14 @@ int run_replay(const ReplayOptions& options) {
                         .kept_mismatches = static_cast<std::size_t>(std::max(
                             options.max_mismatches, options.waves.empty() ? 0 : options.max_waves)),
                         .on_progress = show_progress,
-                        .on_row = [&](const ReplayResult& so_far, const Row& row, Code d) {
-                          if (options.shrink)
-                            show_progress(so_far.sets.back().header.place.file, so_far.vectors);
-                          diagnosis.see(so_far, row, d);
-                        }};
+                        .on_row =
+                            [&](const ReplayResult& so_far, const Row& row, Code d) {
+                              if (options.shrink)
+                                show_progress(so_far.sets.back().header.place.file, so_far.vectors);
+                              diagnosis.see(so_far, row, d);
+                            },
+                        // Recorded results would be out of step with the rows after a fault.
+                        .keeps_going = !recorded};
   if (!options.waves.empty()) {
     sc::require_wave_tools(value_in(sc::kWaveFormatNames, options.wave_format));
     require_writable_folder(options.waves);
@@ -128,6 +132,8 @@ int run_replay(const ReplayOptions& options) {
     context.wave_files = write_mismatch_waves(result, context, options, implementation);
   }
   print_out(options.json ? replay_json(result, context) : replay_text(result, context));
+  flush_out();
+  require_no_faults(result.faults);
   return result.mismatches == 0 ? kExitSame : kExitDifferent;
 }
 

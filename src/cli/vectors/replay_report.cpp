@@ -203,7 +203,9 @@ std::string sets_table(const ReplayResult& result) {
     rows.push_back({header.place.text().substr(folder.size()),
                     set.unit ? set.unit->label() : concat("none for ", formats, " -> ", header.acc),
                     header.origin.empty() ? "-" : header.origin, with_commas(set.vectors),
-                    set.unit ? with_commas(set.mismatches) : "skipped"});
+                    set.has_fault ? "fault"
+                    : set.unit    ? with_commas(set.mismatches)
+                                  : "skipped"});
   }
   return columns_text({}, rows, "lllrr", 0);
 }
@@ -231,6 +233,9 @@ std::string replay_text(const ReplayResult& result, const ReportContext& context
     text += concat("; skipped ", with_commas(result.skipped_vectors), " in ",
                    count_text(result.skipped_sets, "set"), " with no unit for their formats");
   }
+  if (!result.faults.empty())
+    text +=
+        concat("; ", count_text(result.faults.size(), "fault"), " left other vectors unchecked");
   return text + ".\n";
 }
 
@@ -243,7 +248,8 @@ std::string replay_json(const ReplayResult& result, const ReportContext& context
                     {"origin", set.header.origin},
                     {"vectors", set.vectors},
                     {"mismatches", set.mismatches},
-                    {"skipped", set.unit ? Json() : Json(set.skip_reason)}});
+                    {"skipped", set.skip_reason.empty() ? Json() : Json(set.skip_reason)},
+                    {"fault", set.has_fault}});
   }
   Json first = Json::array();
   for_shown_mismatches(
@@ -287,6 +293,7 @@ std::string replay_json(const ReplayResult& result, const ReportContext& context
                     {"mismatches", result.mismatches},
                     {"skipped_sets", result.skipped_sets},
                     {"skipped_vectors", result.skipped_vectors},
+                    {"faults", result.faults},
                     {"sets", sets},
                     {"first_mismatches", first},
                     {"groups", groups},

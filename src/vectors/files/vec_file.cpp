@@ -120,12 +120,17 @@ std::optional<SetHeader> VecReader::next_set() {
   while (skip_row()) {
   }
   if (!waiting_header_) return std::nullopt;
-  SetHeader header = parse_header(*waiting_header_, lines_.place());
+  const std::string text = std::move(*waiting_header_);
   waiting_header_.reset();
   in_set_ = true;
-  allows_intervals_ = header.version >= 2;
   rows_in_set_ = 0;
-  return header;
+  try {
+    SetHeader header = parse_header(text, lines_.place());
+    allows_intervals_ = header.version >= 2;
+    return header;
+  } catch (const Error& error) {
+    throw BadHeader(error.what());
+  }
 }
 
 bool VecReader::next_row(const RowFormats& formats, Row& row) {

@@ -6,6 +6,12 @@
 
 namespace mmalab {
 
+// The reader can go on to the next set after this one.
+class BadHeader : public Error {
+ public:
+  using Error::Error;
+};
+
 // Throws Error with the file and the line for anything that it cannot read.
 class VecReader : public VectorSource {
  public:

@@ -1,5 +1,6 @@
 #include "vectors/replay/replay.h"
 
+#include "vectors/files/set_walker.h"
 #include "vectors/files/vector_files.h"
 #include "vectors/replay/batches.h"
 
@@ -8,11 +9,14 @@ namespace {
 
 class Replay {
  public:
-  explicit Replay(const ReplayPlan& plan) : plan_(plan), resolver_(plan.request) {}
+  explicit Replay(const ReplayPlan& plan)
+      : plan_(plan), resolver_(plan.request), walker_{plan.keeps_going} {}
 
   ReplayResult run() && {
     for (const std::string& file : find_vector_files(plan_.paths)) run_file(file);
+    result_.faults = walker_.faults;
     if (result_.vectors > 0) return std::move(result_);
+    require_no_faults(result_.faults);
     for (const SetResult& set : result_.sets) {
       if (set.unit) continue;
       throw Error("no vector was replayed: every set was skipped, as ", set.header.place.text(),
@@ -27,29 +31,31 @@ class Replay {
 
  private:
   void run_file(const std::string& file) {
-    const auto source = open_vector_file(file);
     bool has_rows = false;
-    while (const auto header = source->next_set()) {
-      if (!resolver_.wants(*header)) {
-        has_rows |= source->skip_row();
-        continue;
-      }
-      SetResult& set = result_.sets.emplace_back(SetResult{*header});
-      try {
-        set.unit = resolver_.unit_for(*header);
-      } catch (const NoSuchUnit& error) {
-        set.skip_reason = error.what();
-      }
-      if (set.unit) {
-        compare_set(*source, set.unit->unit, set);
-      } else {
-        while (source->skip_row()) ++set.vectors;
-        ++result_.skipped_sets;
-        result_.skipped_vectors += set.vectors;
-      }
-      has_rows |= set.vectors > 0;
+    const bool is_whole = walker_.walk(file, [&](const SetHeader& header, VectorSource& source) {
+      has_rows |= resolver_.wants(header) ? run_set(header, source) > 0 : source.skip_row();
+    });
+    if (is_whole && !has_rows)
+      walker_.add_fault(Error(file == "-" ? "<stdin>" : file, ":1: the file has no vectors"));
+  }
+
+  // Returns the number of its rows.
+  std::uint64_t run_set(const SetHeader& header, VectorSource& source) {
+    SetResult& set = result_.sets.emplace_back(SetResult{.header = header, .has_fault = true});
+    try {
+      set.unit = resolver_.unit_for(header);
+    } catch (const NoSuchUnit& error) {
+      set.skip_reason = error.what();
     }
-    if (!has_rows) throw Error(file == "-" ? "<stdin>" : file, ":1: the file has no vectors");
+    if (set.unit) {
+      compare_set(source, set.unit->unit, set);
+    } else {
+      while (source.skip_row()) ++set.vectors;
+      ++result_.skipped_sets;
+      result_.skipped_vectors += set.vectors;
+    }
+    set.has_fault = false;
+    return set.vectors;
   }
 
   void compare_set(VectorSource& source, const Unit& unit, SetResult& set) {
@@ -78,6 +84,7 @@ class Replay {
 
   const ReplayPlan& plan_;
   SetResolver resolver_;
+  SetWalker walker_;
   ReplayResult result_;
 };
 

@@ -23,6 +23,7 @@ struct SetResult {
   std::uint64_t vectors = 0;
   std::uint64_t mismatches = 0;
   std::vector<Mismatch> first_mismatches;
+  bool has_fault = false;  // it stopped before its end
 };
 
 struct ReplayResult {
@@ -31,6 +32,7 @@ struct ReplayResult {
   std::uint64_t mismatches = 0;
   std::uint64_t skipped_sets = 0;
   std::uint64_t skipped_vectors = 0;
+  std::vector<std::string> faults;  // of a plan that keeps going
 };
 
 struct ReplayPlan {
@@ -41,6 +43,7 @@ struct ReplayPlan {
   std::function<void(const std::string& file, std::uint64_t vectors)> on_progress;
   // Sees every row that is compared. Its set is the last of the result so far.
   std::function<void(const ReplayResult&, const Row&, Code computed)> on_row;
+  bool keeps_going = false;  // past a set with bad input, if another has a vector to compare
 };
 
 // Throws Error for bad input, for a row without d, and if it finds no vector to compare.
