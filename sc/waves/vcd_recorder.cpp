@@ -1,7 +1,6 @@
 #include "sc/waves/vcd_recorder.h"
 
 #include <sysc/tracing/sc_tracing_ids.h>
-#include <unistd.h>
 
 #include <fstream>
 #include <utility>
@@ -16,12 +15,9 @@ VcdRecorder::VcdRecorder(std::filesystem::path path, std::vector<WaveSignal> sig
                          WaveFormat format)
     : format_(format),
       path_(std::move(path)),
-      scratch_(std::filesystem::temp_directory_path() / "mmalab-XXXXXX"),
+      scratch_(std::filesystem::temp_directory_path() / "mmalab-waves"),
       signals_(std::move(signals)) {
-  std::string folder = scratch_.string();
-  if (::mkdtemp(folder.data()) == nullptr) throw Error(folder, ": cannot create the folder");
-  scratch_ = folder;
-  file_ = sc_core::sc_create_vcd_trace_file((scratch_ / "trace").c_str());
+  file_ = sc_core::sc_create_vcd_trace_file((scratch_.path() / "trace").c_str());
   // SystemC would announce the unit on standard output.
   using Reports = sc_core::sc_report_handler;
   const char* notice = sc_core::SC_ID_TRACING_TIMESCALE_UNIT_;
@@ -42,8 +38,6 @@ VcdRecorder::VcdRecorder(std::filesystem::path path, std::vector<WaveSignal> sig
 
 VcdRecorder::~VcdRecorder() {
   if (file_ != nullptr) sc_core::sc_close_vcd_trace_file(file_);
-  std::error_code ignored;
-  std::filesystem::remove_all(scratch_, ignored);
 }
 
 void VcdRecorder::record(int duration_ns) {
@@ -67,9 +61,10 @@ void VcdRecorder::finish() {
   sc_core::sc_close_vcd_trace_file(std::exchange(file_, nullptr));
   if (format_ == WaveFormat::kVcd) return copy_without_date(path_);
 
-  copy_without_date(scratch_ / "whole.vcd");
-  const ProcessResult result = run_process({kFstConverter, "whole.vcd", "whole.fst"}, {scratch_});
-  std::ifstream converted(scratch_ / "whole.fst", std::ios::binary);
+  copy_without_date(scratch_.path() / "whole.vcd");
+  const ProcessResult result =
+      run_process({kFstConverter, "whole.vcd", "whole.fst"}, {scratch_.path()});
+  std::ifstream converted(scratch_.path() / "whole.fst", std::ios::binary);
   if (!result.succeeded() || !converted) {
     throw Error(path_.string(), ": ", kFstConverter, " ", result.ending(), ": ", trim(result.err));
   }
@@ -79,7 +74,7 @@ void VcdRecorder::finish() {
 // SystemC reports no failure to write, so its file is checked for its last time stamp and copied.
 // The copy leaves out the date, so that equal runs give equal files.
 void VcdRecorder::copy_without_date(const std::filesystem::path& target) const {
-  LineReader lines((scratch_ / "trace.vcd").string());
+  LineReader lines((scratch_.path() / "trace.vcd").string());
   OutputFile output(target);
   bool in_date = false;
   bool is_whole = false;
@@ -89,7 +84,8 @@ void VcdRecorder::copy_without_date(const std::filesystem::path& target) const {
     if (!is_date) output.write(concat(*line, "\n"));
     is_whole |= *line == concat("#", now_ns_);
   }
-  if (!is_whole) throw Error(scratch_.string(), ": the waveform was cut short; is the disk full?");
+  if (!is_whole)
+    throw Error(scratch_.path().string(), ": the waveform was cut short; is the disk full?");
   output.commit();
 }
 

@@ -5,6 +5,7 @@
 #include <systemc>
 
 #include "sc/waves/wave_signal.h"
+#include "support/unfinished.h"
 
 namespace mmalab::sc {
 
@@ -31,7 +32,7 @@ class VcdRecorder {
 
   WaveFormat format_;
   std::filesystem::path path_;
-  std::filesystem::path scratch_;
+  ScratchFolder scratch_;
   std::vector<WaveSignal> signals_;
   // One of each for each signal; a deque keeps the addresses that the trace file holds.
   std::deque<sc_dt::sc_bv_base> bits_;

@@ -45,15 +45,20 @@ def test_more_bits_cost_more_where_they_are_used(report):
         assert after[block]["transistors"] > before[block]["transistors"]
 
 
-def test_a_second_run_reads_the_cache(run, tmp_path):
+def test_a_second_run_reads_the_cache_unless_the_version_differs(run, tmp_path):
     script = tmp_path / "yosys"
-    script.write_text(f'#!/bin/sh\necho >> "{tmp_path}/runs"\nexec {shutil.which("yosys")} "$@"\n')
+    script.write_text(
+        '#!/bin/sh\n[ "$1" != --version ] || exec echo "$RELEASE"\n'
+        f'echo >> "{tmp_path}/runs"\nexec {shutil.which("yosys")} "$@"\n'
+    )
     script.chmod(0o755)
     environment = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
     first = run("cost", *TINY, env=environment).stdout
     (tmp_path / "runs").unlink()
     assert run("cost", *TINY, env=environment).stdout == first
     assert not (tmp_path / "runs").exists()
+    assert run("cost", *TINY, env=environment | {"RELEASE": "next"}).stdout == first
+    assert (tmp_path / "runs").exists()
 
 
 def test_area_comes_from_the_liberty_file(report, tmp_path):

@@ -40,7 +40,8 @@ class Cache:
         (folder / "builds").touch()
         (folder / "verilator").write_text(
             f'#!/bin/sh\n[ "$1" != --cc ] || echo >> "{folder}/builds"\n'
-            f'[ ! -e "{folder}/hang" ] || sleep 600\nexec {shutil.which("verilator")} "$@"\n'
+            f'[ "$1" != --cc ] || [ ! -e "{folder}/hang" ] || sleep 600\n'
+            f'exec {shutil.which("verilator")} "$@"\n'
         )
         (folder / "verilator").chmod(0o755)
 
@@ -84,16 +85,22 @@ def test_the_cache_survives_interruption_rivalry_and_damage(run, tmp_path):
     assert cache.start().wait() == 2
 
 
-@pytest.mark.parametrize("command", ["cost", "prove"])
+@pytest.mark.parametrize("command", ["cost", "prove", "replay row.vec --waves . --wave-format fst"])
 def test_ctrl_c_leaves_no_folder(run, tool, tmp_path, command):
     tool("z3")
-    (tmp_path / "yosys").write_text(f'#!/bin/sh\ntouch litter "{tmp_path}/started"\nsleep 600\n')
-    (tmp_path / "yosys").chmod(0o755)
+    (tmp_path / "row.vec").write_text("@ a=fp16 b=fp16 acc=fp32\n0 | 0 | 0 | 1\n")
+    for name in "yosys", "vcd2fst":
+        (tmp_path / name).write_text(
+            '#!/bin/sh\n[ "$1" != --version ] || exit 0\n'
+            f'touch litter "{tmp_path}/started"\nsleep 600\n'
+        )
+        (tmp_path / name).chmod(0o755)
     work = tmp_path / "work"
     work.mkdir()
     variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "TMPDIR": work, "MMALAB_CACHE": work}
     process = subprocess.Popen(
-        [run.path, command, "--arch", "v100"],
+        [run.path, *command.split(), "--arch", "v100"],
+        cwd=tmp_path,
         env=variables,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )

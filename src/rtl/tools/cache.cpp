@@ -11,8 +11,6 @@
 
 #include "support/error.h"
 #include "support/random.h"
-#include "support/subprocess.h"
-#include "support/unfinished.h"
 
 namespace mmalab::rtl {
 namespace {
@@ -122,20 +120,6 @@ std::filesystem::path cached(const std::string& kind, std::string_view key,
   std::filesystem::rename(made, entry, error);
   if (!std::filesystem::exists(entry)) throw Error(entry.string(), ": ", error.message());
   return entry;
-}
-
-ScratchFolder::ScratchFolder(const std::filesystem::path& stem) {
-  watch_interruptions();
-  std::string name = stem.string() + "-XXXXXX";
-  if (::mkdtemp(name.data()) == nullptr) throw Error(name, ": ", std::strerror(errno));
-  path_ = name;
-  note_unfinished(path_.c_str());
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-  forget_unfinished(path_.c_str());
 }
 
 }  // namespace mmalab::rtl

@@ -5,6 +5,8 @@
 #include <functional>
 #include <string>
 
+#include "support/unfinished.h"
+
 namespace mmalab::rtl {
 
 // $MMALAB_CACHE, else $XDG_CACHE_HOME/mmalab, else ~/.cache/mmalab.
@@ -21,18 +23,6 @@ using CacheBuilder = std::function<std::string(const std::filesystem::path& scra
 std::filesystem::path cached(const std::string& kind, std::string_view key,
                              const CacheBuilder& build);
 
-// A new folder, removed with its contents on destruction or by a fatal signal.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const std::filesystem::path& stem);
-  ~ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
+using mmalab::ScratchFolder;
 
 }  // namespace mmalab::rtl

@@ -1,5 +1,8 @@
 #include "rtl/tools/tools.h"
 
+#include <map>
+#include <mutex>
+
 #include "support/error.h"
 
 namespace mmalab::rtl {
@@ -41,8 +44,14 @@ ProcessResult run_tool(const Tool& tool, std::vector<std::string> arguments,
 
 std::string tool_identity(const Tool& tool) {
   const auto path = std::filesystem::canonical(require_tool(tool));
-  return concat(path.string(), " ", std::filesystem::file_size(path), " ",
-                std::filesystem::last_write_time(path).time_since_epoch().count(), "\n");
+  const std::string file =
+      concat(path.string(), " ", std::filesystem::file_size(path), " ",
+             std::filesystem::last_write_time(path).time_since_epoch().count(), "\n");
+  static std::mutex mutex;
+  static std::map<std::string, std::string> versions;
+  const std::lock_guard lock(mutex);
+  if (!versions.contains(file)) versions.emplace(file, run_tool(tool, {tool.version_flag}).out);
+  return file + versions.at(file);
 }
 
 }  // namespace mmalab::rtl

@@ -8,11 +8,12 @@ namespace mmalab::rtl {
 struct Tool {
   const char* program;
   const char* package;  // Debian's
+  const char* version_flag = "--version";
 };
 inline constexpr Tool kVerilator{"verilator", "verilator"};
 inline constexpr Tool kCompiler{"c++", "g++"};
 inline constexpr Tool kYosys{"yosys", "yosys"};
-inline constexpr Tool kOpenSta{"sta", "opensta"};
+inline constexpr Tool kOpenSta{"sta", "opensta", "-version"};
 inline constexpr Tool kZ3{"z3", "z3"};
 
 // Throws Error, which names the package, if the tool is not on PATH.
@@ -22,7 +23,7 @@ std::filesystem::path require_tool(const Tool& tool);
 ProcessResult run_tool(const Tool& tool, std::vector<std::string> arguments,
                        const ProcessOptions& options = {});
 
-// Changes when the tool is replaced, and costs no run of it.
+// Changes when the tool's file does, or the version that it states: the file may be a wrapper.
 std::string tool_identity(const Tool& tool);
 
 }  // namespace mmalab::rtl

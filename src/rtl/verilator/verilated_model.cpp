@@ -37,11 +37,16 @@ Arguments arguments_of(std::string_view flags, const Arguments& more) {
   return arguments;
 }
 
+// In this order, so that a missing Verilator is named first.
+std::string build_tools_identity() {
+  const std::string verilator = tool_identity(kVerilator);
+  return verilator + tool_identity(kCompiler);
+}
+
 // A folder with what every model needs: runtime.o, prelude.h with its precompiled form, and a link
 // to Verilator's headers.
 fs::path runtime_folder(const Sources& glue) {
-  const std::string key =
-      concat(tool_identity(kVerilator), tool_identity(kCompiler), kCompilerFlags, all_text(glue));
+  const std::string key = concat(build_tools_identity(), kCompilerFlags, all_text(glue));
   return cached("runtime", key, [&](const fs::path& scratch) {
     const fs::path folder = scratch / "runtime";
     fs::create_directory(folder);
@@ -115,9 +120,8 @@ void* load_library(const Sources& sources, const Harness& harness) {
   glue.erase(inspection);
   utsname system{};
   ::uname(&system);
-  const std::string key =
-      concat(system.machine, tool_identity(kVerilator), tool_identity(kCompiler), kVerilatorFlags,
-             kCompilerFlags, all_text(glue), all_text(sources), ending);
+  const std::string key = concat(system.machine, build_tools_identity(), kVerilatorFlags,
+                                 kCompilerFlags, all_text(glue), all_text(sources), ending);
   for (bool is_retry = false;; is_retry = true) {
     const fs::path library = cached("models", key, [&](const fs::path& scratch) {
       verilate(scratch, sources, harness);
