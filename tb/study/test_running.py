@@ -68,6 +68,14 @@ def shards(file, tmp_path):
     return tmp_path / "out"
 
 
+def test_a_file_that_is_written_again_keeps_its_mode(file, finished):
+    table = finished / "accuracy.csv"
+    table.write_text("stale")
+    table.chmod(0o640)
+    study.redraw(file, finished)
+    assert (table.stat().st_mode & 0o777, table.read_text() == "stale") == (0o640, False)
+
+
 def test_threads_change_no_byte(file, whole, tmp_path):
     results = study.run(file, tmp_path / "out", threads=5)
     assert contents(tmp_path / "out") == whole

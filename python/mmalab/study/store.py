@@ -1,11 +1,13 @@
 """The folder that keeps a study's finished points, and the checks before shards are merged."""
 
+import contextlib
 import dataclasses
 import functools
 import hashlib
 import json
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -41,6 +43,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         with temporary.open("wb") as file:
+            with contextlib.suppress(OSError):  # there may be no old file, or no modes
+                shutil.copymode(path, temporary)
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
