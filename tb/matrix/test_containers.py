@@ -124,6 +124,7 @@ def npy_bytes():
         ("m.npy[::-1]", npy_bytes(), "positive :STEP"),
         ("m.npy[0,0,0,0]", npy_bytes(), "only 2 x 3 x 4"),
         ("config.json:A", b'{"layers": 3}', "not a shard index"),
+        ("i.json:A", b'{"weight_map": {\n"A": "a",}}', "not valid JSON: .*line 2"),
         ("i.json:A", json.dumps({"weight_map": {"A": "gone"}}).encode(), "gone: cannot open"),
         ("i.json:A", json.dumps({"weight_map": {"A": "../a"}}).encode(), "own folder"),
     ],

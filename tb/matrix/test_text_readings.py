@@ -46,6 +46,7 @@ def test_a_spreadsheets_error_is_no_comment(load, text, place):
     [
         ("1.5,2\n,\n2.5,3\n", 2),
         ('1.5\n""\n2.5\n', 2),
+        ("1.5\n\n2.5\n\n", 2),
         (",\n1.5,2\n2.5,3\n", 1),
         ("1.5,2\n2.5,3\n#7,8\n", 3),
         ("1.5\t2\n\t\n2.5\t3\n", 2),
@@ -100,6 +101,7 @@ def test_a_reading_may_be_chosen(load, text, suffix, values):
     [
         ("1,2\n", ":heder", "hex, header, no-header, index or no-index"),
         ("1,2\n", ":header,no-header", "chosen twice"),
+        (",0,1\n0,1.5,2\n1,,\n", "", "a.txt:3: cell 2 is empty"),
         ("1\n2\n", ":index", "a label and no number"),
         ("[[1, 2]]", ":header", "only a table"),
         ("3c00\n4200\n", "", "write a.txt:hex"),
@@ -112,6 +114,24 @@ def test_a_reading_may_be_chosen(load, text, suffix, values):
 def test_a_reading_that_does_not_fit_is_refused(load, text, suffix, cause):
     with pytest.raises(mmalab.Error, match=cause):
         load(text, suffix)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "In [3]: x[0]\nOut[3]: \narray([[1., 2.],\n       [3., 4.]])\n\nIn [4]: \n",
+        "D = [[1 2]\n [3 4]]\ndone\n",
+        "times [[5, 6], [7, 8]]\n1,2\n3,4\n",
+        "# [[5 6]\n#  [7 8]]\n1,2\n3,4\n",
+    ],
+)
+def test_the_matrix_is_told_from_the_brackets_around_it(load, text):
+    assert load(text)[0] == [[1, 2], [3, 4]]
+
+
+def test_a_printout_of_unsigned_integers_is_no_raw_codes(load):
+    values, notes = load("array([15360], dtype=uint16)")
+    assert values == [15360] and "for raw codes" in notes
 
 
 def test_bare_hex(run, tmp_path):

@@ -1,4 +1,4 @@
-// Files that hold other files or many arrays, and the paths that reach into them.
+// Files that hold other files or many arrays.
 #pragma once
 
 #include "matrix/files/input_file.h"
@@ -8,20 +8,6 @@ namespace mmalab {
 inline constexpr std::string_view kTorchAdvice =
     "a PyTorch file; convert it with safetensors.torch.save_file({'A': torch.load(FILE)}, "
     "'A.safetensors')";
-
-// FILE[:NAME][[SLICE]]. For a text file, NAME is a TextReading.
-struct MatrixPath {
-  std::string file;
-  std::optional<std::string> name;
-  std::string slice;  // with its brackets, or empty
-};
-
-// A file that exists is taken whole, whatever its name has in it. A folder with a NAME stands for
-// the checkpoint in it.
-MatrixPath split_matrix_path(const std::string& path);
-
-// A copy of what NumPy's a[SLICE] shows. Throws Error for an index outside the array.
-Array sliced(const Array& array, std::string_view slice);
 
 enum class Container { kNone, kSafetensors, kShardIndex, kZip, kGzip };
 Container container_of(const InputFile& file);

@@ -116,8 +116,7 @@ class CsvReader {
     if (is_blank_or_comment(line)) {
       if (has_matrix_market_banner(line))
         throw Error("a Matrix Market banner must come first, or after comments that start with %");
-      if (line.find_first_not_of(' ') != std::string_view::npos)
-        left_out_.push_back({std::string(line), number, rows_});
+      left_out_.push_back({std::string(line), number, rows_});
       return;
     }
     if (separator_ != 0) return take_row(line);
@@ -261,6 +260,8 @@ class CsvReader {
     if (const std::size_t empty = leading_empty_cells(cells); empty < empty_columns) {
       throw Error("cell ", empty + 1, " is empty in the rows above this one; write 0 or nan there");
     }
+    if (width < width_ && has_separators_for(line, skipped_ + width_))
+      throw Error("cell ", cells.size() + 1, " is empty; write 0 or nan");
     if (width != width_) {
       throw Error("this row has ", cells.size(), " cells where the first has ", skipped_ + width_,
                   separator_ == ',' ? "; decimal commas need semicolons between the cells" : "");
@@ -272,6 +273,11 @@ class CsvReader {
     if (rows_ == 0 && cells[skipped_] == "1") first_row_number_ = 1;
     counts_rows_ = counts_rows_ && cells[skipped_] == concat(first_row_number_ + rows_);
     checked_size({++rows_, width_});
+  }
+
+  bool has_separators_for(std::string_view line, std::size_t cells) const {
+    return separator_ != ' ' &&
+           static_cast<std::size_t>(std::ranges::count(line, separator_)) + 1 >= cells;
   }
 
   void take_number(const TextNumber& cell, std::string_view text) {
@@ -317,15 +323,16 @@ class CsvReader {
   bool could_be_row(const LeftOut& left_out) const {
     const Cells cells = split_cells(left_out.line, separator_);
     const std::size_t width = skipped_ + width_;
-    if (cells.empty()) {
-      return static_cast<std::size_t>(std::ranges::count(left_out.line, separator_)) + 1 >= width;
-    }
+    const bool is_among_rows = left_out.rows_before > 0 && left_out.rows_before < rows_;
+    // A spreadsheet writes the empty cell of a lone column as a blank line.
+    if (left_out.line.find_first_not_of(' ') == std::string::npos)
+      return width == 1 && is_among_rows;
+    if (cells.empty()) return width == 1 || has_separators_for(left_out.line, width);
     const auto is_cell = [](auto cell) { return is_number(cell) || looks_like_error(cell); };
     if (cells.size() != width || cells[0].find_first_of(" \t") != std::string_view::npos ||
         !std::all_of(cells.begin() + 1, cells.end(), is_cell)) {
       return false;
     }
-    const bool is_among_rows = left_out.rows_before > 0 && left_out.rows_before < rows_;
     if (looks_like_error(cells[0]) && !has_labels_ &&
         (is_among_rows || (separator_ != ' ' && std::ranges::any_of(cells, is_number)))) {
       throw Error("line ", left_out.number, " starts with ", quoted_text(cells[0]),

@@ -6,6 +6,7 @@
 #include "matrix/files/csv_file.h"
 #include "matrix/files/hex_file.h"
 #include "matrix/files/matrix_market.h"
+#include "matrix/files/matrix_path.h"
 #include "matrix/files/npy_file.h"
 #include "matrix/files/printout.h"
 #include "matrix/files/safetensors_file.h"

@@ -31,14 +31,17 @@ bool starts_with_rank(std::string_view text) {
   return next != kNowhere && text[next] == '[' && ends_with_call(text.substr(0, next));
 }
 
-// The first bracket that opens an array, unlike those of Out[3], [INFO] and torch.Size([2, 3]).
+// The first bracket that opens an array, unlike those of In [3], Out[3], [INFO] and torch.Size([2,
+// 3]).
 std::size_t array_start(std::string_view text) {
   for (std::size_t at = text.find('['), inner = 0; at != kNowhere; at = text.find('[', inner)) {
     inner = text.find_first_not_of("[ \t\r\n\u00a0", at);
     if (text.substr(at).starts_with("[[")) return at;
-    const bool is_index = at > 0 && std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0;
+    const std::string_view before = text.substr(0, at);
+    const bool is_index = at > 0 && std::isalnum(static_cast<unsigned char>(before.back())) != 0;
     if (inner != kNowhere && !is_index && !starts_with_rank(text.substr(at)) &&
-        !text.substr(0, at).ends_with("Size(") && starts_with_number(text.substr(inner))) {
+        !before.ends_with("Size(") && !before.ends_with("In ") &&
+        starts_with_number(text.substr(inner))) {
       return at;
     }
   }
@@ -110,6 +113,11 @@ class PrintoutParser {
     Array array = std::move(builder).finish(name);
     array.from_text = true;
     array.printing = printing_;
+    if (is_unsigned_) {
+      array.notes.push_back(name +
+                            ": a printout holds values, even of an unsigned type; for raw codes, "
+                            "save the array as .npy");
+    }
     return array;
   }
 
@@ -208,6 +216,7 @@ class PrintoutParser {
     std::string_view type = rest_.substr(mark + std::string_view("dtype=").size());
     type = type.substr(0, type.find_first_of(",) \r\n"));
     type = type.substr(type.rfind('.') + 1);
+    is_unsigned_ = type.starts_with("uint");
     const auto* known = std::ranges::find(kTypes, type, &Named<std::string_view>::name);
     if (known != kTypes.end()) printing_.type = format_named(known->value);
   }
@@ -217,6 +226,7 @@ class PrintoutParser {
   Shape shape_;
   std::vector<Code> codes_;
   Printing printing_;
+  bool is_unsigned_ = false;
 };
 
 }  // namespace
@@ -242,7 +252,12 @@ std::optional<Array> read_printout(const InputFile& file) {
   // A table may have brackets in its title, or end with a comment such as "# in [m]".
   const std::string_view last_line = line_up_to(text.find_last_not_of(kPrintoutBlanks) + 1);
   const bool ends_as_array = last_line.ends_with(']') && last_line.find_first_of("#%/") != 0;
-  const bool starts_as_matrix = line_up_to(start).empty() && text.substr(start).starts_with("[[");
+  // After a label, a matrix differs from a title by going on in the next line.
+  const std::string_view label = line_up_to(start);
+  const std::string_view first_row = text.substr(start, text.find('\n', start) - start);
+  const bool goes_on = std::ranges::count(first_row, '[') > std::ranges::count(first_row, ']') &&
+                       label.find_first_of("#%/") != 0;
+  const bool starts_as_matrix = first_row.starts_with("[[") && (label.empty() || goes_on);
   if (!ends_with_call(text.substr(0, start)) && !ends_as_array && !starts_as_matrix)
     return std::nullopt;
   return parse_printout(text, file.name());

@@ -4,6 +4,7 @@
 
 #include "matrix/files/containers.h"
 #include "matrix/files/matrix_file.h"
+#include "matrix/files/matrix_path.h"
 #include "matrix/scaling/layouts.h"
 #include "matrix/scaling/recipes.h"
 
