@@ -1,6 +1,9 @@
 #include "matrix/verify/idle_options.h"
 
+#include <algorithm>
+
 #include "model/netlist/knobs.h"
+#include "model/netlist/netlist.h"
 
 namespace mmalab {
 
@@ -21,7 +24,7 @@ std::vector<std::string> idle_option_notes(const Operands& operands, const Unit&
   const Schedule usual;
   const Schedule own = parse_schedule(kernel_and_settings(given).second, custom);
   note_if(own.beta != usual.beta && own.beta != 0 && !operands.c, "beta", "without C");
-  note_if(own.c_order == COrder::kLast && !operands.c, "c_order", "without C");
+  note_if(own.c_order != usual.c_order && !operands.c, "c_order", "without C");
   note_if(own.epilogue != usual.epilogue && !operands.c && used.split_order != SplitOrder::kSerial,
           "epilogue=separate", "without C");
   note_if(own.split_order != usual.split_order && used.split_k == 1, "split_order",
@@ -29,6 +32,13 @@ std::vector<std::string> idle_option_notes(const Operands& operands, const Unit&
   note_if(own.split_align && used.split_k == 1, "split_align", "without split_k");
   note_if(own.factor_block != usual.factor_block && !operands.factor_a && !operands.factor_b,
           "factor_block", "without factors");
+  const bool is_all_as_wide_as_d =
+      (unit.acc == fp32_format() || unit.acc == fp64_format()) && unit.c_format() == unit.acc &&
+      used.out.value_or(unit.acc) == unit.acc && !used.partial && !used.reduce;
+  note_if(own.out_rounding != usual.out_rounding && is_all_as_wide_as_d, "out_rounding",
+          "without a narrower out");
+  note_if(std::ranges::count(knobs, "seed", &Setting::knob) > 0 && expand(unit).random_inputs == 0,
+          "seed", "without a stochastic rounding");
 
   const CastRule& rule = operands.rule;
   note_if(rule.seed != 0 && !is_stochastic(rule.rounding.value_or(Rounding::kNearestEven)),
