@@ -193,3 +193,11 @@ def test_an_interrupt_leaves_nothing(run, tmp_path):
         child.terminate()
         assert child.wait() == -signal.SIGTERM
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("order", ["ascending", "descending", "tree"])
+def test_a_lone_part_is_rounded_to_reduce_in_each_order(run, tmp_path, order):
+    (tmp_path / "a.csv").write_text("257\n")
+    (tmp_path / "b.csv").write_text("1\n")
+    words = f"--arch mi250 --in fp32 --split-k 2 --reduce bf16 --split-order {order} -o -".split()
+    assert run("gemm", "a.csv", "b.csv", *words, cwd=tmp_path).stdout == "256\n"
