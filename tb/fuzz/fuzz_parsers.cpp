@@ -15,7 +15,7 @@
 #include "model/designs/design_file.h"
 #include "model/engine/ref.h"
 #include "support/names.h"
-#include "vectors/files/vector_files.h"
+#include "vectors/files/set_walker.h"
 #include "vectors/replay/set_unit.h"
 
 namespace mmalab {
@@ -39,17 +39,16 @@ std::string saved(const std::string& name, std::string_view bytes) {
 
 void evaluate_vectors(const std::string& file) {
   SetResolver resolver({});
-  const auto source = open_vector_file(file);
-  while (const auto header = source->next_set()) {
-    const std::string line = header_line(*header);
+  SetWalker().walk(file, [&](const SetHeader& header, VectorSource& source) {
+    const std::string line = header_line(header);
     check([&] { return header_line(parse_header(line.substr(1, line.size() - 2), {})) == line; },
           "a header reads back");
     // The fuzzer must not make us open files of its choice.
-    if (is_design_path(header->arch)) return;
-    const Unit unit = resolver.unit_for(*header).unit;
+    if (is_design_path(header.arch)) return;
+    const Unit unit = resolver.unit_for(header).unit;
     const auto engine = make_ref_engine(unit);
-    for (Row row; source->next_row(row_formats(unit), row);) engine->evaluate_one(row.dot);
-  }
+    for (Row row; source.next_row(row_formats(unit), row);) engine->evaluate_one(row.dot);
+  });
 }
 
 void fuzz_vec(std::string_view bytes) {
@@ -117,9 +116,12 @@ void fuzz_kernel(std::string_view bytes) {
         "a product equals its trace");
 }
 
-// A safetensors file, an .npz or a packed file, with the layer or the array "l".
+// A safetensors file, an .npz or a packed file, with the layer or the array "l". The first byte
+// chooses whether to slice it.
 void fuzz_checkpoint(std::string_view bytes) {
-  const std::string path = saved("input.bin", bytes) + (bytes.size() % 2 == 0 ? ":l" : ":l[0]");
+  if (bytes.empty()) return;
+  const std::string path =
+      saved("input.bin", bytes.substr(1)) + (bytes[0] % 2 == 0 ? ":l" : ":l[0]");
   const auto layer = read_layer(path);
   if (!layer) return convert_matrix(path);
   if (layer->weight.size() > 10'000 || layer->weight.rows() + layer->weight.columns() > 10'000)
@@ -130,8 +132,10 @@ void fuzz_checkpoint(std::string_view bytes) {
 }
 
 void fuzz_shard_index(std::string_view bytes) {
+  if (!std::filesystem::exists("shard.safetensors"))
+    MatrixOutput("shard.safetensors").commit(in_c_order(ones({2})));
   names_in_container(saved("input.json", bytes));
-  convert_matrix("input.json:l");
+  convert_matrix("input.json:D");
 }
 
 void fuzz_design(std::string_view bytes) {
@@ -141,7 +145,8 @@ void fuzz_design(std::string_view bytes) {
   });
   const Unit unit = select_unit(design, {}).unit;
   Dot dot{.a = {1}, .b = {1}, .c = 1};
-  if (unit.scale) dot.scale_a = dot.scale_b = {1};
+  if (unit.scale && unit.scale->scales_a()) dot.scale_a = {1};
+  if (unit.scale && unit.scale->scales_b()) dot.scale_b = {1};
   make_ref_engine(unit)->evaluate_one(dot);
   const std::string text = design_text(unit, design.name);
   check([&] { return select_unit(parse_design(text, "again.toml", nullptr), {}).unit == unit; },

@@ -91,13 +91,14 @@ def seeds():
         "table": ["0// words\n@0 3c00 40_00\n", "1,0,1\n0,1.5,2\n", "3V1 V2\n1 2 3\n#NV 1 2\n"],
         "printout": [
             repr(np.eye(40, dtype=np.float32)),
+            str(np.eye(40)),
             str(np.ones((2, 1, 2))),
             "[rank0]: tensor([[1.5, -2.0e+01],\n[rank0]:  [inf, nan]], dtype=torch.float16)",
             "Out[3]: np.float32(1.5)",
         ],
         "kernel": schedules(),
-        "checkpoint": checkpoints(),
-        "shard-index": ['{"metadata": {"size": 4}, "weight_map": {"l": "input.json"}}'],
+        "checkpoint": [choice + data for data in checkpoints() for choice in (b"0", b"1")],
+        "shard-index": ['{"metadata": {"size": 4}, "weight_map": {"D": "shard.safetensors"}}'],
     }
 
 
