@@ -36,7 +36,11 @@ std::string wrapped_text(const std::string& lead, std::string_view text, std::si
   std::string done;
   std::string line = lead + std::string(take_word(text));
   for (auto word = take_word(text); !word.empty(); word = take_word(text)) {
-    if (line.size() + 1 + word.size() > kPageWidth) {
+    // A sign stays with the word before it, since Markdown would begin a list with it.
+    std::string_view rest = text;
+    const std::string_view next = take_word(rest);
+    const std::size_t sign = next == "+" || next == "-" ? 2 : 0;
+    if (line.size() + 1 + word.size() + sign > kPageWidth) {
       done += line + "\n";
       line = concat(std::string(indent, ' '), word);
     } else {

@@ -77,6 +77,38 @@ def test_other_designs_pass_their_kits(run, tmp_path, options):
     assert failing_lines(run, tmp_path, "--set", change["change"]) == change["lines"]
 
 
+@pytest.mark.parametrize(
+    ("design", "devices"),
+    [
+        (["--arch", "h100", "--in", "e4m3"], ["carry_bits=4", "carry_bits=2"]),
+        (["--arch", "mi100", "--in", "fp16"], ["wiring=fused fraction_bits=60"]),
+        (["--arch", "kulisch", "--in", "e4m3"], ["block.carry_bits=2", "product.x_bits=3"]),
+        (["--arch", "h100", "--in", "int8"], []),
+    ],
+    ids=["fused", "exact", "graph", "integer"],
+)
+def test_too_few_bits_fail_where_the_design_has_no_limit(run, tmp_path, design, devices):
+    make_kit(run, tmp_path, *design)
+    for device in devices:
+        assert failing_lines(run, tmp_path, *(f"--set={each}" for each in device.split()))
+    if "int8" in design:  # only this sum of products needs the adder's top bit
+        assert [["80"] * 32, ["80"] * 32, ["00000000"], ["00080000"]] in rows_of(tmp_path)
+
+
+def test_a_tolerance_does_not_depend_on_how_the_design_underflows(run, tmp_path):
+    make_kit(run, tmp_path, "--arch", "mi100", "--in", "fp16", "--tolerance", "2^-8", search=100)
+    device = "--arch", "v100", "--set", "normalise_products=true", "--set", "fraction_bits=16"
+    assert failing_lines(run, tmp_path, *device) == []
+
+
+def test_the_page_is_markdown_and_offers_only_what_can_run(run, tmp_path):
+    make_kit(run, tmp_path / "own-c", *SMALL, "--set", "c=fp16", search=1)
+    assert "--rtl" not in (tmp_path / "own-c/README.md").read_text()
+    make_kit(run, tmp_path / "wrapped", "--arch", "mxint8", search=1)
+    page = (tmp_path / "wrapped/README.md").read_text()
+    assert "--rtl" in page and not re.search(r"^ *[-+] ", page, re.MULTILINE)
+
+
 def test_a_design_without_a_bound_still_gets_a_kit(run, tmp_path):
     assert make_kit(run, tmp_path, *SMALL, "--set", "carry_bits=1", search=10)["bounds"] == []
     assert "too few carry" in (tmp_path / "README.md").read_text()

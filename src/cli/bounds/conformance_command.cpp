@@ -29,7 +29,15 @@ struct ConformanceOptions {
   std::uint64_t search = 100'000;
 };
 
-// "bound", RELATIVE or RELATIVE,ABSOLUTE. What it leaves out is the unit's own.
+// Each term may lose the result's least normal value, as in a study's requirement. The unit's own
+// figure would fail devices that only underflow in another way.
+Real usual_absolute(const BoundQuestion& domain) {
+  const Format& acc = domain.unit.acc;
+  if (acc.is_integer()) return {};
+  return {Term<Wide>{Kind::kFinite, false, true, acc.min_exponent(), domain.depth + 1}, 0};
+}
+
+// "bound", RELATIVE or RELATIVE,ABSOLUTE.
 Tolerance read_tolerance(const std::string& text, const BoundQuestion& domain) {
   const ErrorBound bound = derive_bound(domain);
   const Tolerance own = tolerance_of(bound);
@@ -45,7 +53,8 @@ Tolerance read_tolerance(const std::string& text, const BoundQuestion& domain) {
     }
     return value;
   };
-  Tolerance tolerance{number(words[0]), words.size() > 1 ? number(words[1]) : own.absolute,
+  Tolerance tolerance{number(words[0]),
+                      words.size() > 1 ? number(words[1]) : usual_absolute(domain),
                       own.safe_exponent};
   if (!tolerance.admits(bound)) {
     throw Error("the design itself is not sure to meet it: at K = ", domain.depth, " its bound is ",
@@ -69,11 +78,12 @@ std::string criterion_text(const KitRequest& request) {
       concat("The rows have at most ", count_text(request.domain.depth, "product"),
              request.domain.has_c ? "." : ", and c = +0.");
   if (!tolerance) {
-    return concat("A device passes if it gives every row's d, bit for bit. ", domain,
-                  expand(request.domain.unit).random_inputs > 0
-                      ? " The design rounds stochastically, so the device must be given mmalab's "
-                        "random numbers; a kit made with `--tolerance` does not need them."
-                      : "");
+    return concat(
+        "A device passes if it gives every row's d, bit for bit. ", domain,
+        expand(request.domain.unit).random_inputs > 0
+            ? " The design rounds stochastically, so only RTL can pass, which `replay` gives "
+              "the same random numbers. Other devices need a kit made with `--tolerance`."
+            : "");
   }
   return concat(
       "A device passes if each d lies in its row's interval, written `LOW..HIGH` with both ends "
@@ -118,15 +128,20 @@ std::string changes_summary(const KitRequest& request, const KitVectors& kit) {
     return change.caught_by.empty() && !change.is_admitted;
   });
   const auto admitted = std::ranges::count(kit.changes, true, &KitChange::is_admitted);
-  return concat(
-      count_text(kit.rows.size(), "vector"), " catch ", std::ssize(kit.changes) - unseen - admitted,
-      " of ", kit.changes.size(), " changes. ",
-      request.tolerance ? concat(admitted, " have a bound within the tolerance, and ") : "", unseen,
-      " showed on none of ", with_commas(request.search), " hard vectors.");
+  return concat(count_text(kit.rows.size(), "vector"), " catch ",
+                std::ssize(kit.changes) - unseen - admitted, " of ", kit.changes.size(),
+                " changes.", admitted > 0 ? concat(" The tolerance allows ", admitted, ".") : "",
+                unseen > 0
+                    ? concat(" For the other ", unseen, ", a search of ",
+                             count_text(request.search, "hard vector"), " found nothing to catch.")
+                    : "");
 }
 
 std::string kit_page(const std::string& title, const KitRequest& request, const KitVectors& kit,
                      const std::string& bounds) {
+  const Unit& unit = request.domain.unit;
+  // A module takes its d back as c.
+  const bool suits_rtl = unit.c_format() == unit.acc || request.domain.depth <= block_depth(unit);
   return concat(
       "# Conformance kit: ", title, "\n",
       kit_paragraph(
@@ -137,16 +152,18 @@ std::string kit_page(const std::string& title, const KitRequest& request, const 
       "\n## Running it\n", kit_paragraph(criterion_text(request)),
       kit_paragraph(concat(
           "`vectors.vec` has a header, and then a row `a | b | c | d",
-          request.domain.unit.scale ? " | scales of a | scales of b" : "",
+          unit.scale ? " | scales of a | scales of b" : "",
           "` on each line, as bit patterns in hex. A label follows the `#`. Write the same rows "
-          "with your device's d to `device.vec`, or give your own RTL:")),
-      kit_listing("mmalab replay vectors.vec --results device.vec\n"
-                  "mmalab replay vectors.vec --rtl my_unit.sv\n"),
-      "\n## Arithmetic\n\n", arithmetic_text(request.domain.unit), "\n## Formats\n",
-      formats_text(request.domain.unit), "\n## Error bounds\n", bounds,
-      "\n## What the vectors catch\n",
+          "with your device's d to `device.vec`",
+          suits_rtl ? ", or give your own RTL:" : ":")),
+      kit_listing(concat("mmalab replay vectors.vec --results device.vec\n",
+                         suits_rtl ? "mmalab replay vectors.vec --rtl my_unit.sv\n" : "")),
+      "\n## Arithmetic\n\n", arithmetic_text(unit), "\n## Formats\n", formats_text(unit),
+      "\n## Error bounds\n", bounds, "\n## What the vectors catch\n",
       kit_paragraph(concat(
-          "Each change moves one setting of `design.toml` to a neighbouring value. ",
+          "Each change moves one setting of `design.toml` to a neighbouring value, or gives a "
+          "width "
+          "that has no limit the most bits that were found to be too few. ",
           changes_summary(request, kit),
           " A search that finds nothing is no proof, and a device that passes may still differ in "
           "ways that are not listed.")),

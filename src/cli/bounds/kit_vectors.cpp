@@ -6,17 +6,22 @@
 #include "identify/diff/difference.h"
 #include "model/engine/ref.h"
 #include "model/netlist/changes.h"
+#include "model/netlist/graph_parameters.h"
 #include "vectors/stimulus/codes.h"
 
 namespace mmalab {
 namespace {
+
+Code largest_code(const Format& format, bool negative) {
+  return code_near(format, negative, finite_range(format).high, ~Code{0});
+}
 
 std::vector<Code> corner_codes(const Format& format) {
   std::vector<Code> codes;
   for (const bool negative : {false, true}) {
     codes.insert(codes.end(), {zero_code(format, negative), code_near(format, negative, 0),
                                code_near(format, negative, finite_range(format).low),
-                               code_near(format, negative, finite_range(format).high, ~Code{0})});
+                               largest_code(format, negative)});
   }
   return codes;
 }
@@ -39,6 +44,34 @@ std::vector<Dot> corner_vectors(const Unit& unit) {
   return dots;
 }
 
+// A number of bits that the unit leaves unlimited, with a word such as "full" or "exact".
+struct OpenWidth {
+  std::string knob;  // or BLOCK.PARAMETER
+  std::pair<int, int> range;
+};
+
+std::vector<OpenWidth> open_widths(const Unit& unit) {
+  std::vector<OpenWidth> widths;
+  const auto offer = [&](const std::string& name, const std::string& value,
+                         const std::vector<std::string>& words, const auto& numbers) {
+    if (numbers && numbers->first >= 0 && std::ranges::count(words, value) > 0)
+      widths.push_back({name, *numbers});
+  };
+  for (const Knob& knob : all_knobs()) {
+    if (knob.applies_to(unit.wiring))
+      offer(knob.name, knob.get(unit), knob.values.words, knob.values.numbers);
+  }
+  for (const GraphBlock& block : unit.graph.blocks) {
+    for (const GraphParameter& each : graph_parameters()) {
+      if (each.words.empty() || !each.applies_to(block)) continue;
+      const std::string* own = block.find(each.name);
+      offer(concat(block.name, ".", each.name), own != nullptr ? *own : each.words.front(),
+            each.words, each.numbers);
+    }
+  }
+  return widths;
+}
+
 class KitChooser {
  public:
   explicit KitChooser(const KitRequest& request)
@@ -57,7 +90,19 @@ class KitChooser {
     ProgressLine progress;
     for (KitChange& change : kit_.changes) {
       progress.update(change.name);
-      if (rows_that_catch(change.unit).empty()) aim_at(change);
+      change.is_admitted = is_admitted(change.unit);
+      if (change.is_admitted || !rows_that_catch(change.unit).empty()) continue;
+      if (const auto dot = vector_against(change.unit, request_.search))
+        add_row(*dot, "catches " + change.name);
+    }
+    // The exact wiring has no widths, but is a fused unit that leaves them all open.
+    const Unit open =
+        unit_.wiring == Wiring::kExact
+            ? with_knob(with_shared_knobs(unit_, Wiring::kFused), "fraction_bits", "exact")
+            : unit_;
+    for (const OpenWidth& width : open_widths(open)) {
+      progress.update(width.knob);
+      add_widest_too_narrow(open, width);
     }
     for (const OperandSet operands : {OperandSet::kAll, OperandSet::kNormal}) {
       for (const auto& [dot, part] : witnesses_of(unit_, operands)) {
@@ -65,6 +110,7 @@ class KitChooser {
                             operands == OperandSet::kAll ? "" : " for normal operands"));
       }
     }
+    add_largest_sums();
     add_each_kind();
     for (KitChange& change : kit_.changes) change.caught_by = rows_that_catch(change.unit);
     return std::move(kit_);
@@ -153,8 +199,14 @@ class KitChooser {
     return found;
   }
 
-  void aim_at(KitChange& change) {
-    const auto engine = make_fast_engine(change.unit);
+  bool is_admitted(const Unit& changed) const {
+    const auto bound = request_.tolerance ? bound_of(changed) : std::nullopt;
+    return bound && request_.tolerance->admits(*bound);
+  }
+
+  // One that the changed unit would fail as the next row.
+  std::optional<Dot> vector_against(const Unit& changed, std::uint64_t count) {
+    const auto engine = make_fast_engine(changed);
     const BatchTest catches = [&](std::span<const Dot> dots) {
       const std::vector<Code> own = results_of(*fast_, dots);
       const std::vector<Code> other = results_of(*engine, dots);
@@ -165,28 +217,61 @@ class KitChooser {
       }
       return caught;
     };
-    const std::string label = "catches " + change.name;
     if (request_.tolerance) {
-      const auto bound = bound_of(change.unit);
-      change.is_admitted = bound && request_.tolerance->admits(*bound);
-      if (change.is_admitted) return;
       // Its own worst case is its likeliest way past the tolerance.
-      for (auto& witness : witnesses_of(change.unit, OperandSet::kAll)) {
+      for (auto& witness : witnesses_of(changed, OperandSet::kAll)) {
         Dot& dot = witness.first;
         fit(dot);
-        if (catches({&dot, 1}).front() && add_row(dot, label)) return;
+        if (catches({&dot, 1}).front()) return dot;
       }
     }
     for (Dot& dot : corners_) fit(dot);
     const std::vector<bool> caught = catches(corners_);
-    if (const auto first = std::find(caught.begin(), caught.end(), true); first != caught.end()) {
-      add_row(shrink(unit_, {corners_[first - caught.begin()]}, catches).front(), label);
-      return;
+    if (const auto first = std::find(caught.begin(), caught.end(), true); first != caught.end())
+      return shrink(unit_, {corners_[first - caught.begin()]}, catches).front();
+    return find_vector(
+        unit_, changed, {.count = count, .goes_deep = true}, [&](Dot& dot) { fit(dot); }, catches);
+  }
+
+  // A device has some number of bits there, and one too few is the likely mistake. Each step of the
+  // bisection that finds nothing takes its whole search, so they share one.
+  void add_widest_too_narrow(const Unit& open, const OpenWidth& width) {
+    constexpr std::uint64_t kSharers = 8;
+    std::optional<std::pair<Unit, Dot>> widest;
+    const auto is_too_narrow = [&](int bits) {
+      const Unit changed = with_knob(open, width.knob, concat(bits));
+      if (!is_buildable(changed) || expand(changed) == expand(open) || is_admitted(changed))
+        return false;
+      const auto dot = vector_against(changed, 1 + request_.search / kSharers);
+      if (dot) widest.emplace(changed, *dot);
+      return dot.has_value();
+    };
+    const int least = width.range.first;
+    int narrow = least - 1;
+    int enough = width.range.second + 1;
+    while (narrow + 1 < enough) {
+      // It rises by doubling, since the widest units are slow.
+      const int bits = std::min((narrow + enough + 1) / 2, std::max(2 * narrow, least + 1));
+      (is_too_narrow(bits) ? narrow : enough) = bits;
     }
-    const DifferenceSearch search{.count = request_.search, .goes_deep = true};
-    const auto found = find_vector(
-        unit_, change.unit, search, [&](Dot& dot) { fit(dot); }, catches);
-    if (found) add_row(*found, label);
+    if (!widest) return;
+    const std::string name =
+        concat(open.wiring == unit_.wiring ? "" : "wiring=fused, ", width.knob, "=", narrow);
+    add_change(name, widest->first);
+    if (rows_that_catch(widest->first).empty()) add_row(widest->second, "catches " + name);
+  }
+
+  // The largest sums of products alone, which a device may form in an adder of their own.
+  void add_largest_sums() {
+    for (const bool negative : {false, true}) {
+      Dot dot = zero_dot(unit_, block_depth(unit_));
+      std::ranges::fill(dot.a, largest_code(unit_.a, true));
+      std::ranges::fill(dot.b, largest_code(unit_.b, negative));
+      for (std::vector<Code>* scales : {&dot.scale_a, &dot.scale_b}) {
+        if (unit_.scale) std::ranges::fill(*scales, code_near(unit_.scale->format, false, 0));
+      }
+      add_row(dot, "stimulus: largest products");
+    }
   }
 
   // Rows with many lanes at work, against faults that are no change of a knob.

@@ -119,6 +119,16 @@ std::string overflow_words(const Rounder& block) {
                 ". An infinite term ", outcome(false, true), ".");
 }
 
+std::string stochastic_rule(const Rounder& block) {
+  const char* how = block.mode == Rounding::kStochasticA   ? "down"
+                    : block.mode == Rounding::kStochasticB ? "to nearest, ties up"
+                                                           : "to nearest even";
+  return concat("Take the fraction of a last place that would be lost, and round it ", how, ", to ",
+                count_text(block.random_bits, "bit"),
+                ". The magnitude goes up if that and a random fraction of as many bits sum to 1 or "
+                "more.");
+}
+
 std::string rule_of(const Netlist& netlist, const Node& node, const Rounder& block) {
   const Grid& grid = block.grid;
   const Real largest(
@@ -128,10 +138,9 @@ std::string rule_of(const Netlist& netlist, const Node& node, const Rounder& blo
   const char* tested = block.tininess == Tininess::kBeforeRounding ? "A value" : "A result";
   return concat(
       "Round ", node.lanes > 1 ? "each of " : "", taps_words(netlist, node.inputs), " ",
-      mode_words(block.mode),
-      is_stochastic(block.mode) ? concat(", with ", block.random_bits, " random bits") : "",
-      ", to a precision of ", count_text(grid.frac_bits + 1, "bit"),
+      mode_words(block.mode), ", to a precision of ", count_text(grid.frac_bits + 1, "bit"),
       block.rounds_to_subnormals() ? concat(", with subnormals below ", least) : "", ".",
+      sentence_if(is_stochastic(block.mode), stochastic_rule(block)),
       sentence_if(block.flush, concat(tested, " below ", least, " in size becomes zero.")),
       " The largest finite size is ", largest.hex_float(), ". ", overflow_words(block),
       block.signed_zero ? " A zero keeps its sign." : " Every zero is +0.");
