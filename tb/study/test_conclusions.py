@@ -59,7 +59,7 @@ def test_a_design_is_judged_by_its_bound_and_not_by_the_sample(compute):
     assert [row["meets"] for row in rows] == [True, False, False]
     assert rows[2]["largest_observed"] < 2**-12 < rows[2]["attained"]
     text = text_of(document)
-    assert text.index("1 of the 3 designs") < text.index("confidence")
+    assert text.index("Of 3 designs tried, 1 meets it") < text.index("confidence")
     assert "largest observed" in text and "worst " not in text.replace("_worst", "")
 
     normal = compute(f"{WINDOWS}\n[require]\nrelative = '2^-12'\noperands = 'normal'")
@@ -106,6 +106,27 @@ def test_the_cheapest_comes_first(compute, run, tool, objective):
     assert f"The best is {rows[0]['design']}" in text_of(document)
 
 
+def test_a_cheaper_design_that_is_undecided_is_named(compute, tool):
+    tool("yosys")
+    document = compute("""
+        cost = { gpus = [] }
+        require = { relative = 0.26 }
+        [[sweep]]
+        arch = "v100"
+        set = { inputs = "e2m1", acc = "e5m2", n_fma = 1, fraction_bits = [9, 7] }
+        k = 1
+    """)
+    assert "Better but undecided: d2." in text_of(document)
+
+
+def test_no_table_rounds_a_guarantee_down(compute):
+    document = compute(
+        "bounds = true\n[[sweep]]\narch = 'h100'\ninputs = 'fp64'\nk = 1\ntrials = 1"
+    )
+    assert 1.11e-16 < document["accuracy"][0]["metrics"]["bound"]["value"] < 1.111e-16
+    assert re.search(r"1\.12e-16 +1\.11e-16 +\S+ +1023 ", text_of(document))
+
+
 @pytest.mark.parametrize(
     ("table", "reason"),
     [
@@ -125,7 +146,7 @@ def test_a_bad_requirement_is_refused(write, table, reason):
 def test_a_marked_datapath_is_starred_and_each_column_comes_once(compute):
     marked = "[[sweep]]\nmark = 'Arm'\narch = 'arm'\ninputs = 'e4m3'\nset.inputs = 'binary8p4se'"
     document = compute(f"{one_window(18)}\n{marked}\n[require]\nrelative = '2^-12'")
-    assert "2 of the 2 designs" in text_of(document) and "★ Arm" in text_of(document)
+    assert "Of 2 designs tried, 2 meet it" in text_of(document) and "★ Arm" in text_of(document)
     columns = csv_files(document)["conclusion.csv"].splitlines()[0].split(",")
     assert columns.count("mark") == 1
 
@@ -143,6 +164,13 @@ def test_results_clamped_by_a_final_cast_are_counted(compute):
     """)
     assert [row["metrics"]["clamped"]["value"] for row in document["accuracy"]] == [0, 1]
     assert "clamped by a final cast: 6, in 1 point." in text_of(document)
+
+
+def test_a_plot_of_the_required_bound_shows_the_limit(write, tmp_path):
+    plots = "[[plot]]\ny = 'bound'\n[[plot]]\ny = 'normal_bound'"
+    study.run(write(f"{WINDOWS}\n[require]\nrelative = '2^-12'\n{plots}"), tmp_path / "out")
+    drawn = [(tmp_path / f"out/plots/plot-{n}.svg").read_text() for n in (1, 2)]
+    assert ["stroke-dasharray" in svg for svg in drawn] == [True, False]
 
 
 def test_a_legend_names_block_scales(write):

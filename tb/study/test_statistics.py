@@ -108,7 +108,8 @@ def test_every_metric_against_fractions(compute, tmp_path):
         "magnitude_bias": (sign * error).sum() / abs(x).sum(),
         "correctly_rounded": (d == np.vectorize(round)(x / ulp) * ulp).mean(),
         "condition": size.sum() / abs(x).sum(),
-        **dict.fromkeys(["overflows", "zeroed", "clipped_inputs", "flushed_inputs", "flushes"], 0),
+        **dict.fromkeys(["overflows", "clamped", "zeroed", "flushes"], 0),
+        **dict.fromkeys(["clipped_inputs", "flushed_inputs"], 0),
     }
     assert 0 < expected["correctly_rounded"] < 1
     assert values_of(row) == pytest.approx({k: float(v) for k, v in expected.items()}, 1e-12, 0)

@@ -12,6 +12,8 @@ from .store import Results
 
 Row = dict[str, Any]
 
+BESIDE_A_BOUND = ("attained", "absolute", "safe_exponent")
+UNDECIDED = "undecided: the limit lies between its witness and its bound"
 # No guarantee depends on these, so they do not divide the designs.
 _OF_THE_SAMPLE = ("workload", "exponent", "application")
 
@@ -29,9 +31,9 @@ def _bound_shortfall(row: Row, relative: float, absolute: float, refusal: str) -
         return refusal
     if row["attained"] > relative:
         return "a witness exceeds the limit"
-    if row["bound"] > relative:
-        return "undecided: the limit lies between its witness and its bound"
-    return "the absolute part of its bound is too large" if row["absolute"] > absolute else ""
+    if row["absolute"] > absolute:
+        return "the absolute part of its bound is too large"
+    return UNDECIDED if row["bound"] > relative else ""
 
 
 def _judged(
@@ -43,7 +45,7 @@ def _judged(
         "mark": point.mark,
         "axes": {n: v for n, v in point.axes.items() if n not in _OF_THE_SAMPLE},
         "bound": metrics[name]["value"],
-        **{n: metrics[f"{name}_{n}"]["value"] for n in ("attained", "absolute", "safe_exponent")},
+        **{n: metrics[f"{name}_{n}"]["value"] for n in BESIDE_A_BOUND},
         "largest_observed": None,
     }
     reasons = []

@@ -25,9 +25,13 @@ def write_outputs(plan: Plan, results: Results, versions: Versions, folder: Path
     for name, content in files.items():
         write_whole(folder / name, content)
 
-    charts = [draw_chart(f"plot-{n}", chart, results) for n, chart in enumerate(charts_of(plan), 1)]
     cost, required = plan.file.cost, plan.file.requirement
-    limit = required.relative if required and cost and cost.metric == required.metric else None
+    limits = {required.metric: required.relative} if required else {}
+    charts = [
+        draw_chart(f"plot-{n}", chart, results, limits.get(chart.plot.y))
+        for n, chart in enumerate(charts_of(plan), 1)
+    ]
+    limit = limits.get(cost.metric) if cost else None
     fronts = [draw_front(f"pareto-{n}", front, limit) for n, front in enumerate(whole["pareto"], 1)]
     for stale in (folder / "plots").glob("plot-[0-9]*.*"):
         stale.unlink()

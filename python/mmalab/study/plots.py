@@ -232,7 +232,8 @@ def _legend(figure: Figure, styles: dict[str, dict[str, Any]]) -> None:
         text.set_text(label)  # given to legend(), a label that starts with _ would be dropped
 
 
-def draw_chart(name: str, chart: Chart, results: Results) -> Drawing:
+def draw_chart(name: str, chart: Chart, results: Results, limit: float | None = None) -> Drawing:
+    """`limit` is the value that the study requires."""
     plot, metric = chart.plot, METRICS[chart.plot.y]
     every_style = _series_styles(chart)
     styles = dict(itertools.islice(every_style.items(), _MOST_SERIES))
@@ -300,17 +301,17 @@ def draw_chart(name: str, chart: Chart, results: Results) -> Drawing:
             if index % columns:
                 panel.set_ylabel("")
         for panel in grid[: len(panels)]:
+            if limit:
+                (panel.axhline if plot.x else panel.axvline)(limit, **_LIMIT_STYLE)
             _set_value_axis(panel, not plot.x, kind, values)
         for spare in grid[len(panels) :]:
             spare.set_visible(False)
         if has_legend:
             _legend(figure, styles)
-        note = (
-            ""
-            if styles == every_style
-            else f"Only the first {_MOST_SERIES} of {len(every_style)} series are drawn."
-        )
-        return _saved(figure, name, plot.title, note)
+        notes = ["The dotted line is the requirement."] if limit else []
+        if styles != every_style:
+            notes.append(f"Only the first {_MOST_SERIES} of {len(every_style)} series are drawn.")
+        return _saved(figure, name, plot.title, " ".join(notes))
 
 
 def _draw_front_panel(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .axes import SAMPLING
 from .charts import label_of, short_name, task_text, telling_axes, varying_axes
+from .conclusion import BESIDE_A_BOUND, UNDECIDED
 from .fields import scalar_text
 from .intervals import Estimate
 from .markup import Column, Markup, folded, joined, table, tag
@@ -54,6 +55,10 @@ def _note(*text: str) -> Markup:
     return tag("p", *text, class_="note")
 
 
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def _number(value: float | None, is_share: bool = False) -> str:
     if value is None:
         return "none"
@@ -65,11 +70,21 @@ def _number(value: float | None, is_share: bool = False) -> str:
     return f"{digits}e{int(exponent)}"
 
 
-def _estimate(estimate: Estimate | None, is_share: bool = False) -> str:
+def _metric_text(metric: str, value: float | None) -> str:
+    """A guarantee is never shown as better than it is, nor a witness as worse."""
+    if value is None or metric not in BOUND_METRICS:
+        return _number(value, METRICS[metric].scale == "share")
+    if metric.endswith("_exponent"):
+        return f"{value:.0f}"
+    rounding = decimal.ROUND_FLOOR if metric.endswith("_attained") else decimal.ROUND_CEILING
+    return _number(float(decimal.Context(3, rounding).create_decimal(value)))
+
+
+def _estimate(metric: str, estimate: Estimate | None) -> str:
     if estimate is None:
         return ""
     value, low, high = (
-        _number(x, is_share) for x in (estimate["value"], estimate["low"], estimate["high"])
+        _metric_text(metric, x) for x in (estimate["value"], estimate["low"], estimate["high"])
     )
     return (
         value
@@ -96,7 +111,7 @@ def _metric_table(rows: list[Row], metrics: Sequence[str], as_exponents: bool = 
             row["design"],
             *(scalar_text(row["axes"].get(name, "")) for name in names),
             *([f"{row['least_k']:,} to {row['most_k']:,}"] if as_exponents else []),
-            *(_estimate(row["metrics"].get(m), METRICS[m].scale == "share") for m in metrics),
+            *(_estimate(m, row["metrics"].get(m)) for m in metrics),
         ]
         for row in rows
     ]
@@ -182,7 +197,9 @@ def _properties(document: Document) -> list[str]:
         ),
         _note("Each is searched for a counter-example on one block. Finding none is no proof."),
         table([Column("design", "text"), *map(Column, names)], list(by_design.values())),
-        folded(f"{len(examples)} counter-examples, also in counter-examples.vec", *examples)
+        folded(
+            f"{_count(len(examples), 'counter-example')}, also in counter-examples.vec", *examples
+        )
         if examples
         else "",
     ]
@@ -263,13 +280,6 @@ def _cost_note(document: Document) -> Markup:
     )
 
 
-def _directed(value: float | None, rounding: str) -> str:
-    """A guarantee is never shown as better than it is, nor a witness as worse."""
-    if value is None:
-        return "none"
-    return _number(float(decimal.Context(3, rounding).create_decimal(value)))
-
-
 def _requirement_text(requirement: Row) -> str:
     parts = []
     if (relative := requirement["relative"]) is not None:
@@ -283,6 +293,12 @@ def _requirement_text(requirement: Row) -> str:
     if requirement["properties"]:
         parts.append(f"no counter-example found to {', '.join(requirement['properties'])}")
     return f"Required: {', and '.join(parts)}."
+
+
+def _doubt_text(rows: list[Row], cost: str) -> str:
+    """The first of `rows` is the best that is sure to meet the requirement."""
+    rivals = [r["design"] for r in rows if r["why_not"] == UNDECIDED and r[cost] < rows[0][cost]]
+    return f" Better but undecided: {', '.join(rivals)}." if rivals else ""
 
 
 def _answer(document: Document) -> list[str]:
@@ -309,23 +325,21 @@ def _answer(document: Document) -> list[str]:
                     else label_of(row["axes"], names) or document["designs"][row["design"]]["name"]
                 ),
                 *(_cost_text(row[key]) for key in figures),
-                _directed(row["bound"], decimal.ROUND_CEILING),
-                _directed(row["attained"], decimal.ROUND_FLOOR),
-                _directed(row["absolute"], decimal.ROUND_CEILING),
-                _number(row["safe_exponent"]),
+                _metric_text("bound", row["bound"]),
+                *(_metric_text(f"bound_{key}", row[key]) for key in BESIDE_A_BOUND),
                 _number(row["largest_observed"]),
             ]
             for row in rows
         ]
         met = sum(row["meets"] for row in rows)
-        verdict = f"{met} of the {len(rows)} designs that were tried meet it."
+        verdict = f"Of {_count(len(rows), 'design')} tried, {met} meet{'s' if met == 1 else ''} it."
         if requirement["relative"] is not None:
             verdict += f" The absolute part may be up to {_number(task['absolute_limit'])}."
         parts += [tag("h3", task_text(task["task"]))]
         if met and objective:
             figure = _cost_text(rows[0][objective.key])
             best = f"The best is {cells[0][0]}; {objective.title}: {figure}. "
-            parts.append(tag("p", tag("b", best), verdict))
+            parts.append(tag("p", tag("b", best), verdict, _doubt_text(rows, objective.key)))
         else:
             parts.append(tag("p", verdict))
         if met:
@@ -342,7 +356,7 @@ def _clamping_notes(document: Document) -> list[str]:
         for row in document["accuracy"]
         if (share := row["metrics"].get("clamped", {}).get("value"))
     ]
-    points = f"{len(counts):,} point{'' if len(counts) == 1 else 's'}"
+    points = _count(len(counts), "point")
     note = f"Results clamped by a final cast: {sum(counts):,}, in {points}. See Accuracy."
     return [_note(note)] if counts else []
 
@@ -370,7 +384,7 @@ def _cost(document: Document, drawings: Sequence[Drawing]) -> list[str]:
         cells = [
             [
                 f"{row['design']}: {row['mark'] or label_of(row['axes'], names)}",
-                _number(row["error"]),
+                _metric_text(row["metric"], row["error"]),
                 *(_cost_text(row[key]) for key in figures),
                 "yes" if row["on_front"] else "",
             ]
