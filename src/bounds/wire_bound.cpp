@@ -65,7 +65,9 @@ std::optional<ScaledRange> scaled_sum(const Aligner& aligner,
 // The most that an aligner loses, over 2^E, while E <= top and lane `leader` gives it.
 Upper alignment_loss(const Aligner& aligner, const std::vector<WireBound>& inputs, int top,
                      std::optional<std::size_t> leader) {
-  std::map<int, std::uint64_t> units;  // how many lanes lose up to 2^key
+  constexpr int kAnyWidth = 64;
+  // How many lanes lose up to 2^first, in a value of at most `second` bits.
+  std::map<std::pair<int, int>, std::uint64_t> units;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const AlignerLane& lane = aligner.lanes[i];
     const WireBound& input = inputs[i];
@@ -82,11 +84,16 @@ Upper alignment_loss(const Aligner& aligner, const std::vector<WireBound>& input
     if (is_there && lane.drop_beyond && gap > *lane.drop_beyond) {
       most = std::max(most, input.type.int_bits - *lane.drop_beyond - 1);
     }
-    if (most != INT_MIN) ++units[most];
+    // What is cut off toward zero, or dropped, is some of the lane's own bits.
+    const bool is_own = aligner.rounding == Rounding::kTowardZero && !is_inverted;
+    if (most != INT_MIN)
+      ++units[{most, is_own ? std::min(input.type.width(), kAnyWidth) : kAnyWidth}];
   }
   Upper loss;
-  for (const auto& [exponent, count] : units)
-    loss += Real(Term<Wide>{Kind::kFinite, false, true, exponent, count}, 0);
+  for (const auto& [key, count] : units) {
+    const Real whole(Term<Wide>{Kind::kFinite, false, true, key.first, count}, 0);
+    loss += key.second < kAnyWidth ? whole - whole.times_power_of_two(-key.second) : whole;
+  }
   return loss;
 }
 

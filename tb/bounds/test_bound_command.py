@@ -34,7 +34,7 @@ def test_a_witness_attains_what_is_said(run, operands, options):
 
 def test_a_subnormal_operand_costs_a_factor_of_eight(run):
     report = bound(run, *P3109)
-    assert report["all"]["relative"] == 2**-7
+    assert report["all"]["relative"] == 2**-7 * (1 - 2**-24)
     assert report["normal"]["relative"] < 2**-9
     assert report["all"]["attained"] > 6.4e-3
 
@@ -53,7 +53,7 @@ def test_witnesses_are_explained_and_replayed(run, tmp_path):
 
 def test_without_c_one_lane_less_is_cut(run):
     report = bound(run, *P3109, "--zero-c")["all"]
-    assert report["relative"] == 7 * 2**-10
+    assert report["relative"] == 7 * 2**-10 * (1 - 2**-8)  # a product has eight bits to lose
     assert report["vector"].split("|")[2].strip() == "00000000"
     assert report["attained"] > 6.4e-3
 

@@ -169,8 +169,11 @@ def test_findings_of_guaranteed_error(run, tool, tmp_path):
     results = study.run(STUDIES / "guaranteed-error.toml", tmp_path, program=run.path)
     tasks = [task["designs"] for task in results["conclusion"]["tasks"]]
     best = [rows[0] for rows in tasks]
-    assert [row["transistors_per_product"] for row in best] == printed(4357, 3995, 1601)
-    assert [row["axes"].get("set.fraction_bits") for row in best[:2]] == [20, 20]
+    assert [row["transistors_per_product"] for row in best] == printed(4357, 3971, 1601)
+    assert [row["axes"].get("set.fraction_bits") for row in best[:2]] == [20, 19]
+    for rows in tasks:
+        undecided = [row for row in rows if "undecided" in row["why_not"]]
+        assert all(row["transistors"] > rows[0]["transistors"] for row in undecided)
     passing = {"Blackwell", "CDNA 3", "RDNA 4", "Arm", "RISC-V"}
     for rows in tasks:
         marked = {row["mark"]: row["meets"] for row in rows if row["mark"]}
