@@ -22,6 +22,7 @@ namespace {
 constexpr const char* kUsage = R"(usage: gemm_benchmark [OPTION]...
   --size N      M, N and K (2048); the other sizes scale with it
   --threads N   for both sides (one for each core)
+  --target SET  avx512, avx2, neon or portable, for both sides (the best that runs)
   --goals       the table of goals, and nothing else
   --units TEXT  a row for each built-in unit whose name holds TEXT, and nothing else;
                 a semicolon separates several
@@ -35,6 +36,7 @@ constexpr double kLeastGoal = 0.04;
 struct Settings {
   std::size_t size = 2048;
   int threads = 0;
+  std::string target = simd_targets().front();
   std::optional<std::string> units;
   bool goals = false;
   bool mixed = false;
@@ -54,6 +56,8 @@ Settings read_settings(const std::vector<std::string>& words) {
       settings.cpu_time = true;
     } else if (words[i] == "--units" && has_value) {
       settings.units = words[++i];
+    } else if (words[i] == "--target" && has_value) {
+      settings.target = words[++i];
     } else if (words[i] == "--size" && number >= 8 && number <= 16384) {
       settings.size = number;
       ++i;
@@ -66,6 +70,17 @@ Settings read_settings(const std::vector<std::string>& words) {
   }
   settings.threads = thread_count(settings.threads);
   return settings;
+}
+
+// Left alone, OpenBLAS takes slower kernels on a processor that is newer than itself. It reads
+// the variable before main(), so the program has to start again.
+void match_openblas_to(const std::string& target, char** argv) {
+  const char* core = target == "avx512" ? "SkylakeX" : target == "avx2" ? "Haswell" : nullptr;
+  const char* given = std::getenv("OPENBLAS_CORETYPE");
+  if (core == nullptr || (given != nullptr && std::string_view(given) == core)) return;
+  setenv("OPENBLAS_CORETYPE", core, 1);
+  execvp(argv[0], argv);
+  throw Error("cannot start again with OPENBLAS_CORETYPE=", core);
 }
 
 std::string fixed(double value, int digits) {
@@ -118,7 +133,7 @@ class Benchmark {
 
   void run() {
     std::printf("%d threads, %s; OpenBLAS uses its %s kernels.\n", settings_.threads,
-                simd_targets().front().c_str(), openblas_get_corename());
+                settings_.target.c_str(), openblas_get_corename());
     if (settings_.units) return print_units();
     if (!settings_.goals) print_other_figures();
     const Ratios ratios = all_ratios();
@@ -303,7 +318,7 @@ class Benchmark {
 
   void print_goals(const Ratios& ratios) const {
     const int threads = settings_.threads;
-    const bool is_avx512 = simd_targets().front() == "avx512";
+    const bool is_avx512 = settings_.target == "avx512";
     const auto print_goal = [](const std::string& what, double ratio, double goal) {
       print_row({what, fixed(ratio, 3), goal_text(fixed(goal, 2), ratio >= goal)});
     };
@@ -361,15 +376,11 @@ class Benchmark {
 }  // namespace mmalab
 
 int main(int argc, char** argv) {
-  // OpenBLAS has read this before main(), and it can force slower kernels on the baseline.
-  if (std::getenv("OPENBLAS_CORETYPE") != nullptr) {
-    unsetenv("OPENBLAS_CORETYPE");
-    execvp(argv[0], argv);
-    std::perror("gemm_benchmark: cannot start again without OPENBLAS_CORETYPE");
-    return 2;
-  }
   try {
-    mmalab::Benchmark(mmalab::read_settings({argv + 1, argv + argc})).run();
+    const mmalab::Settings settings = mmalab::read_settings({argv + 1, argv + argc});
+    const mmalab::ScopedSimdTarget scope(settings.target);
+    mmalab::match_openblas_to(settings.target, argv);
+    mmalab::Benchmark(settings).run();
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "gemm_benchmark: %s\n", error.what());
