@@ -172,12 +172,10 @@ HWY_INLINE Ints exponent_with(const FloatKernel& kernel, Floats c, const std::in
 // With kIsShort the block is one run, too short to overflow, which spares the loops' upkeep.
 // With a kRun of 1 it takes one row at a time, which suits a tile that has no more.
 template <int kRun, bool kIsShort, Finish kFinish>
-HWY_INLINE bool fused_block(const FloatKernel& kernel, const BlockOperands& block, const float* c,
-                            float* d) {
+HWY_INLINE bool fused_block(const FloatKernel& kernel, const BlockOperands& block,
+                            std::int32_t* fields, const float* c, float* d) {
   const int lanes = kIsShort ? kRun : kernel.lanes;
   const int safe_lanes = kIsShort ? kRun : kernel.safe_lanes;
-  HWY_ALIGN std::int32_t fields[kTileSize];
-  find_exponents<kRun>(block, lanes, kernel.floor, fields);
 
   constexpr int kRows = kRun > 1 ? kRowsAtOnce : 1;
   constexpr int kVectors = kRows * kFloatsPerRow;
@@ -197,8 +195,7 @@ HWY_INLINE bool fused_block(const FloatKernel& kernel, const BlockOperands& bloc
     // A sum that starts below 2^30 and gains less than 2^31 has not wrapped if it ends below 2^30.
     int k = 0;
     do {
-      add_products<std::min(kRun, 16 / kVectors)>(block.from(k), std::min(safe_lanes, lanes - k),
-                                                  row, scale, sum);
+      add_products<kRun>(block.from(k), std::min(safe_lanes, lanes - k), row, scale, sum);
       if constexpr (!kIsShort) MMALAB_FOR(v, kVectors) trouble |= headroom(sum[v]);
     } while ((k += safe_lanes) < lanes);
     MMALAB_FOR(v, kVectors) {

@@ -50,10 +50,8 @@ HWY_INLINE Ints carrier_for(int window, Ints exponent) {
 // That is one unit too low if the product is negative and has a bit below the window. The place of
 // a product's lowest bit is the sum of its factors', so 8-bit lanes can count those products.
 template <int kRun, Finish kFinish>
-HWY_INLINE bool narrow_block(const FloatKernel& kernel, const BlockOperands& block, const float* c,
-                             float* d) {
-  HWY_ALIGN std::int32_t fields[kTileSize];
-  find_exponents<kRun>(block, kernel.lanes, kernel.floor, fields);
+HWY_INLINE bool narrow_block(const FloatKernel& kernel, const BlockOperands& block,
+                             std::int32_t* fields, const float* c, float* d) {
   BlockOperands places = block;
   places.a_exponents += block.to_a_places;
   places.b_exponents += block.to_b_places;

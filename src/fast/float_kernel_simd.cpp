@@ -58,6 +58,28 @@ HWY_NOINLINE int run_blocks(const FloatKernel& given, const BlockOperands& given
   }
   return block;
 }
+
+// The same for blocks that are given their products' exponents. These are found one block ahead, or
+// the processor would have nothing to do while it waits for them.
+template <auto kRunBlock, int kRun, bool kIsShort = false>
+HWY_NOINLINE int run_aligned_blocks(const FloatKernel& given, const BlockOperands& given_strips,
+                                    int first, int end, TilePair& sums) {
+  const FloatKernel kernel = given;
+  const BlockOperands strips = given_strips;
+  const int lanes = kIsShort ? kRun : kernel.lanes;
+  HWY_ALIGN std::int32_t fields[2][kTileSize];
+  for (int block = first - 1; block < end; ++block) {
+    const int next = block + 1;
+    if (next < end)
+      find_exponents<kRun>(strips.from(next * lanes), lanes, kernel.floor, fields[next & 1]);
+    if (block >= first && !kRunBlock(kernel, strips.from(block * lanes), fields[block & 1],
+                                     sums.c_of(block), sums.c_of(next))) {
+      return block;
+    }
+  }
+  return end;
+}
+
 using RunBlocks = int (*)(const FloatKernel&, const BlockOperands&, int, int, TilePair&);
 
 // The blocks make no difference to integers that have room. Their tile starts from zero.
@@ -98,17 +120,17 @@ RunBlocks blocks_for(const FloatKernel& kernel, int rows, bool has_places) {
     default:
       break;
   }
-  if (has_places) return run_blocks<narrow_block<kRun, kFinish>>;
+  if (has_places) return run_aligned_blocks<narrow_block<kRun, kFinish>, kRun>;
   if (kernel.lanes % kRun != 0 || kernel.safe_lanes < kRun || rows < kRowsAtOnce)
-    return run_blocks<fused_block<1, false, kFinish>>;
+    return run_aligned_blocks<fused_block<1, false, kFinish>, 1>;
   return kernel.lanes == kRun && kernel.safe_lanes >= 4 * kRun
-             ? run_blocks<fused_block<kRun, true, kFinish>>
-             : run_blocks<fused_block<kRun, false, kFinish>>;
+             ? run_aligned_blocks<fused_block<kRun, true, kFinish>, kRun, true>
+             : run_aligned_blocks<fused_block<kRun, false, kFinish>, kRun>;
 }
 
 RunBlocks blocks_for(const FloatKernel& kernel, int rows, bool has_places) {
   const Finish finish = finish_of(kernel);
-  if (finish == Finish::kCut) return run_blocks<fused_block<1, false, Finish::kCut>>;
+  if (finish == Finish::kCut) return run_aligned_blocks<fused_block<1, false, Finish::kCut>, 1>;
   return finish == Finish::kFp32 ? blocks_for<Finish::kFp32>(kernel, rows, has_places)
                                  : blocks_for<Finish::kNearest>(kernel, rows, has_places);
 }

@@ -19,6 +19,7 @@ struct LineWindow {
   int lines;
   int width;
   Code mask;
+  int following = 0;  // lines that the next strip has
 };
 
 template <typename Word>
@@ -42,6 +43,12 @@ void copy_words(LineWindow from, std::size_t first, std::size_t count, Code* __r
   const std::ptrdiff_t start = static_cast<std::ptrdiff_t>(first) * from.stride;
   // Where k runs across the cache lines, all lines take a few steps together.
   const std::size_t steps = std::abs(from.stride) > std::ptrdiff_t{sizeof(Word)} ? 8 : count;
+  for (int line = 0; line < from.following && steps == count; ++line) {
+    for (std::size_t k = 0; k < count; k += kCacheLineBytes / sizeof(Word)) {
+      prefetch(from.starts[from.lines + line],
+               start + static_cast<std::ptrdiff_t>(k) * from.stride);
+    }
+  }
   if (from.lines < from.width) std::fill_n(to, count * from.width, 0);
   for (std::size_t k = 0; k < count; k += steps) {
     const std::size_t end = std::min(k + steps, count);
@@ -175,9 +182,11 @@ void Strip::order_by_passes(const FloatKernel& kernel, double* numbers) const {
 
 void Strip::gather(AlignedVector<Code>& codes) const {
   const Unit& unit = plan_.unit;
+  const auto following =
+      static_cast<int>(std::min<std::size_t>(width_, source_->size() - first_line_ - lines_));
   const auto window = [&](const Lines& source, const Format& format) {
     return LineWindow{source.starts.data() + first_line_, source.stride, lines_, width_,
-                      ~Code{0} >> (64 - format.bits())};
+                      ~Code{0} >> (64 - format.bits()),   following};
   };
   if (codes.size() < size_) codes.resize(size_);
   Code* to = codes.data();
