@@ -1,4 +1,5 @@
 mmalab_gtest(fast)
+target_sources(fast_test PRIVATE edge_matrices.cpp)
 
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 add_executable(gemm_benchmark gemm_benchmark.cpp bench_data.cpp)

@@ -11,7 +11,9 @@
 #include "tb/common/hard_matrices.h"
 #include "tb/common/shared_data.h"
 #include "tb/common/test_units.h"
+#include "tb/fast/edge_matrices.h"
 #include "vectors/replay/replay.h"
+#include "vectors/stimulus/codes.h"
 #include "vectors/stimulus/stimulus.h"
 
 namespace mmalab {
@@ -47,17 +49,20 @@ std::string check_vectors(const Unit& unit, std::uint64_t seed, std::size_t coun
   return "";
 }
 
-std::string check_matrix(const Unit& unit, int kind, Shape shape, std::uint64_t seed) {
-  const GemmProblem problem = hard_problem(unit, static_cast<MatrixKind>(kind), shape, seed);
-  const Matrix expected = product_on_ref(problem);
+std::string check_problem(const GemmProblem& problem, const Matrix& expected) {
   for (const std::string& target : simd_targets()) {
     const ScopedSimdTarget scope(target);
     const std::string difference = first_difference(expected, gemm(problem, {.threads = 1}));
     if (difference.empty()) continue;
-    return concat(knobs_text(unit), " on ", target, ", kind ", kind, ", seed ", seed, ": ",
-                  difference);
+    return concat(knobs_text(problem.unit), " on ", target, ": ", difference);
   }
   return "";
+}
+
+std::string check_matrix(const Unit& unit, int kind, Shape shape, std::uint64_t seed) {
+  const GemmProblem problem = hard_problem(unit, static_cast<MatrixKind>(kind), shape, seed);
+  const std::string failure = check_problem(problem, product_on_ref(problem));
+  return failure.empty() ? "" : concat(failure, ", kind ", kind, ", seed ", seed);
 }
 
 // Every kind of matrix, in shapes that end inside a tile and inside a block. One is deeper than
@@ -223,6 +228,34 @@ void check_neighbours(const Unit& unit) {
   }
 }
 
+// The units that have an fp32 kernel: the built-in ones, and random ones.
+std::vector<Unit> units_with_kernels(std::uint64_t random_designs) {
+  std::vector<Unit> units;
+  for (const NamedUnit& named : distinct_builtin_units()) units.push_back(named.unit);
+  for (std::uint64_t seed = 0; seed < random_designs; ++seed) {
+    units.push_back(unit_near_a_kernel(seed));
+    units.push_back(unit_near_exact_sums(seed));
+  }
+  std::erase_if(units, [](const Unit& unit) { return !UnitPlan(unit).float_kernel; });
+  return units;
+}
+
+void check_edges(std::uint64_t random_designs, int rounds) {
+  if (float_tier() == nullptr) GTEST_SKIP() << "this processor has no SIMD target";
+  std::uint64_t seed = 0;
+  std::size_t on_kernels = 0;
+  for (const Unit& unit : units_with_kernels(random_designs)) {
+    for (int round = 0; round < rounds; ++round, ++seed) {
+      const std::size_t depth = round % 8 == 7 ? 300 : 2 * unit.n_fma + seed % 3;
+      const GemmProblem problem = edge_problem(unit, {1 + seed % 5, depth, 3}, seed);
+      EXPECT_EQ(check_problem(problem, product_on_ref(problem)), "") << "seed " << seed;
+      if (round == 0) on_kernels += tiers_used(problem).float_kernel > 0 ? rounds : 0;
+    }
+  }
+  EXPECT_GT(on_kernels, seed / 2);
+  EXPECT_LT(on_kernels, seed);
+}
+
 class SharedVectors : public testing::TestWithParam<const char*> {};
 INSTANTIATE_TEST_SUITE_P(Fast, SharedVectors, testing::Values("vectors", "more-vectors"));
 
@@ -278,6 +311,26 @@ TEST(Fast, EqualsRefOneStepFromTheKernelsOfExactSums) {
   }
 }
 
+TEST(Fast, EqualsRefAtTheLimitsOfTheKernels) {
+  check_edges(100, 24);
+}
+
+// These sums just fit an fp32's carrier, or just do not, and every negative product is counted.
+TEST(Fast, EqualsRefOnTheFullestNarrowSums) {
+  for (const int window : {12, 13, 14}) {
+    for (const int lanes : {124, 128}) {
+      const Unit unit = builtin_unit("h100", "fp16", "fp32",
+                                     {concat("n_fma=", lanes), concat("fraction_bits=", window)});
+      GemmProblem problem = hard_problem(unit, MatrixKind::kCarry, {4, 256, 3}, 1);
+      for (std::size_t k = 0; k < problem.a.cols(); ++k) {
+        for (const int row : {1, 2})
+          problem.a.set(row, k, negated_code(unit.a, problem.a.at(row, k)));
+      }
+      EXPECT_EQ(check_problem(problem, product_on_ref(problem)), "");
+    }
+  }
+}
+
 // Tiles run in groups and bands, and one that leaves the kernel must not disturb the others.
 TEST(Fast, EqualsRefOnTallMatrices) {
   std::uint64_t seed = 0;
@@ -314,6 +367,42 @@ TEST(Fast, PromotesAsTheTraceDoes) {
   }
 }
 
+TEST(Fast, PromotesAsTheTraceDoesOnEveryBuiltInUnit) {
+  std::uint64_t seed = 0;
+  for (const NamedUnit& named : distinct_builtin_units()) {
+    if (named.unit.acc.is_integer()) continue;
+    for (const MatrixKind kind : {MatrixKind::kSpread, MatrixKind::kSpecial}) {
+      GemmProblem problem = hard_problem(named.unit, kind, {1, 270, 2}, ++seed);
+      problem.schedule = parse_schedule("promote=128");
+      EXPECT_EQ(check_problem(problem, product_by_trace(problem)), "") << named.label();
+    }
+  }
+}
+
+TEST(Fast, EqualsRefOnKeptStripsOfEveryKernel) {
+  std::uint64_t seed = 0;
+  for (const Unit& unit : units_with_kernels(0)) {
+    const GemmProblem problem = hard_problem(unit, MatrixKind::kModerate, {2, 270, 2}, ++seed);
+    const Matrix expected = product_on_ref(problem);
+    KeptStrips a(1 << 20);
+    KeptStrips b(1 << 20);
+    ChainBatch batch = batch_of(problem);
+    batch.a.kept = &a;
+    batch.b.kept = &b;
+    // The second round finds the strips of the first, among those of the other targets.
+    for (int round = 0; round < 2; ++round) {
+      for (const std::string& target : simd_targets()) {
+        const ScopedSimdTarget scope(target);
+        std::vector<Code> d;
+        for (std::size_t i = 0; i < 4; ++i) d.push_back(problem.c->at(i / 2, i % 2));
+        const UnitPlan plan(unit);
+        ChainRunner(plan).run(batch, d);
+        for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(d[i], expected.at(i / 2, i % 2)) << seed;
+      }
+    }
+  }
+}
+
 TEST(Fast, EqualsRefOnKeptStripsAndReadsNoCodeAgain) {
   const UnitPlan plan(builtin_unit("h100", "bf16", "fp32"));
   for (const std::string& target : simd_targets()) {
@@ -340,6 +429,10 @@ TEST(Fast, EqualsRefOnKeptStripsAndReadsNoCodeAgain) {
     EXPECT_EQ(product(&roomy, 300), d);
     EXPECT_NE(product(&full, 300), d);
   }
+}
+
+TEST(LongFast, EqualsRefAtTheLimitsOfTheKernels) {
+  check_edges(1000, 50);
 }
 
 TEST(LongFast, EqualsRefOnRandomGraphs) {

@@ -22,6 +22,30 @@ TierCounts tiers_for(const Unit& unit, MatrixKind kind) {
   return tiers_used(hard_problem(unit, kind, {8, 256, 32}, 1));
 }
 
+// The other tests take Highway's word for the targets, and would skip if it had lost them.
+TEST(Fast, HasEveryTargetOfTheProcessorAndUsesTheBest) {
+  std::vector<std::string> expected;
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512bw")) expected.emplace_back("avx512");
+#ifndef __AVX512BW__  // a build for such a processor alone has nothing below that
+  if (__builtin_cpu_supports("avx2")) expected.emplace_back("avx2");
+#endif
+#elif defined(__aarch64__)
+  expected.emplace_back("neon");
+#endif
+  const FloatTier* in_use = float_tier();
+  for (const std::string& target : expected) {
+    const ScopedSimdTarget scope(target);
+    EXPECT_NE(float_tier(), nullptr) << target;
+    EXPECT_EQ(float_tier() == in_use, target == expected.front()) << target;
+    for (const char* format : {"fp16", "e4m3"}) {
+      EXPECT_GT(tiers_for(builtin_unit("h100", format, "fp32"), MatrixKind::kModerate).float_kernel,
+                0U)
+          << target;
+    }
+  }
+}
+
 TEST_F(FloatTiers, TakeModerateDataOnEveryBuiltInUnit) {
   for (const NamedUnit& named : distinct_builtin_units()) {
     const TierCounts counts = tiers_for(named.unit, MatrixKind::kModerate);
