@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "model/formats/term.h"
+#include "support/error.h"
 
 namespace mmalab {
 
@@ -17,6 +18,9 @@ struct RunningSum {
   WireType carried;
 
   bool operator==(const RunningSum&) const = default;
+#if __has_include("running_sum_member.h")  // only on the include path of programs for 0.1.0
+#include "running_sum_member.h"
+#endif
 
   WireType output_type() const {
     const WireType first = start.value_or(carried);

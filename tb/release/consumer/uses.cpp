@@ -51,7 +51,14 @@ bool use_blocks() {
   return to_double(format_named("fp16"), 0x4000) == 2;
 }
 bool use_netlist() {
-  return !expand(unit()).nodes.empty();
+  struct EveryBlock {
+    bool operator()(const Decoder&) const { return true; }
+    bool operator()(const Multiplier&) const { return false; }
+    bool operator()(const Aligner&) const { return false; }
+    bool operator()(const Adder&) const { return false; }
+    bool operator()(const Rounder&) const { return false; }
+  };
+  return std::visit(EveryBlock{}, expand(unit()).nodes.front().block);
 }
 bool use_engine() {
   return doubles_one(*make_ref_engine(unit()));
