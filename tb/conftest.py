@@ -10,7 +10,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MMALAB_BUILD", ROOT / "build")).resolve()
-sys.path.insert(0, str(BUILD / "python"))
+PACKAGE = os.environ.get("MMALAB_PACKAGE", str(BUILD / "python"))
+sys.path.insert(0, PACKAGE)
 
 
 def require(present, what):
@@ -58,7 +59,7 @@ def prefix(tmp_path_factory):
 @pytest.fixture(scope="session")
 def package_environment():
     """For a child Python that imports the same package."""
-    return {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+    return {**os.environ, "PYTHONPATH": PACKAGE}
 
 
 @pytest.fixture(scope="session")
