@@ -99,6 +99,8 @@ def test_a_tolerance_does_not_depend_on_how_the_design_underflows(run, tmp_path)
     make_kit(run, tmp_path, "--arch", "mi100", "--in", "fp16", "--tolerance", "2^-8", search=100)
     device = "--arch", "v100", "--set", "normalise_products=true", "--set", "fraction_bits=16"
     assert failing_lines(run, tmp_path, *device) == []
+    page = " ".join((tmp_path / "README.md").read_text().split())
+    assert "<= 0.00390625 S + 0x1.ap-123," in page  # 13 terms
 
 
 def test_the_page_is_markdown_and_offers_only_what_can_run(run, tmp_path):

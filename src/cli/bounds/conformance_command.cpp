@@ -85,10 +85,13 @@ std::string criterion_text(const KitRequest& request) {
               "the same random numbers. Other devices need a kit made with `--tolerance`."
             : "");
   }
+  const auto exactly = [](const Real& number) {
+    return number.text().starts_with('~') ? number.hex_float() : number.text();
+  };
   return concat(
       "A device passes if each d lies in its row's interval, written `LOW..HIGH` with both ends "
       "included. That holds just the values with |d - exact| <= ",
-      tolerance->relative.text(), " S + ", tolerance->absolute.text(),
+      exactly(tolerance->relative), " S + ", exactly(tolerance->absolute),
       ", where S = |c| + sum |a b|. ", domain, " Their operands are finite",
       tolerance->safe_exponent ? concat(", and S <= 2^", *tolerance->safe_exponent) : "",
       ". The design below is one way to pass.");
