@@ -3,7 +3,7 @@
 
 # install_packages LIST...: installs those Debian packages of the list files that are missing.
 install_packages() {
-  local wanted missing=() package as_root=()
+  local wanted missing=() offered=() package as_root=()
   mapfile -t wanted < <(grep -hv '^#' "$@")
   if ! command -v apt-get >/dev/null; then
     echo "There is no apt here. If the build fails, install your system's equivalents of:" >&2
@@ -25,6 +25,14 @@ install_packages() {
   fi
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq
+  # Debian 13 lacks the cell library, for one. The build or a test says if it is needed.
+  for package in "${missing[@]}"; do
+    if apt-cache show "$package" &>/dev/null; then
+      offered+=("$package")
+    else
+      echo "This system has no package $package" >&2
+    fi
+  done
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    apt-get install -y -qq --no-install-recommends "${offered[@]}" >/dev/null
 }
