@@ -21,7 +21,7 @@ void add_recipes(const Unit& unit, std::vector<ScalingGuess>& guesses) {
   const bool of_a = is_open_to_recipes(given, unit, false);
   const bool of_b = is_open_to_recipes(given, unit, true);
   if ((!of_a && !of_b) || unit.a.bits() > 8 || unit.a.is_integer()) return;
-  const ScaleRecipe& usual = recipe_for({.scale = unit.scale});
+  const ScaleRecipe* usual = &recipe_for({.scale = unit.scale});
   const auto add = [&](std::string_view for_a, std::string_view for_b) {
     ScalingGuess guess{given, {}, 1};
     std::string& a = guess.operands.scaling_a.recipe;
@@ -33,7 +33,7 @@ void add_recipes(const Unit& unit, std::vector<ScalingGuess>& guesses) {
     guesses.push_back(std::move(guess));
   };
   for (const ScaleRecipe& recipe : scale_recipes()) {
-    if (recipe.family != usual.family || (unit.scale && &recipe == &usual)) continue;
+    if (recipe.family != usual->family || (unit.scale && &recipe == usual)) continue;
     add(recipe.name, recipe.name);
   }
   // Activations by rows of 128, and weights by squares.
