@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from commands import call
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MMALAB_BUILD", ROOT / "build")).resolve()
@@ -26,16 +27,7 @@ class Program:
 
     def __call__(self, *arguments, status=0, stdin="", **options):
         """Runs mmalab and checks its exit status, unless that is None."""
-        result = subprocess.run(
-            [self.path, *map(str, arguments)],
-            input=stdin,
-            capture_output=True,
-            text=True,
-            check=False,
-            **options,
-        )
-        assert status is None or result.returncode == status, result.stdout + result.stderr
-        return result
+        return call(self.path, *arguments, status=status, input=stdin, **options)
 
 
 @pytest.fixture(scope="session")

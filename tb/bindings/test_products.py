@@ -11,18 +11,11 @@ import weakref
 import ml_dtypes
 import numpy as np
 import pytest
+from arrays import normal, small_integers
 
 import mmalab
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def normal(*shape, dtype=np.float16):
-    return np.random.default_rng(shape).standard_normal(shape).astype(dtype)
-
-
-def small_integers(*shape):
-    return np.random.default_rng(shape).integers(-8, 8, shape).astype(np.float16)
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
+from commands import call
 
 NO_GPU = {**os.environ, "CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1"}
 OTHER_TARGETS = ("75", "80", "89", "90", "100", "120a")
@@ -18,12 +18,6 @@ def optional_tool(name):
     if not path:
         pytest.skip(f"missing {name}")
     return path
-
-
-def call(*command, status=0, **options):
-    result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-    assert result.returncode == status, result.stdout + result.stderr
-    return result
 
 
 def documented_command(root, program):

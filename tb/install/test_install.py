@@ -2,20 +2,14 @@
 
 import ctypes
 import re
-import subprocess
 import sys
 import warnings
 
 import numpy as np
 import pytest
+from commands import call, output_of
 
 import mmalab
-
-
-def call(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +27,7 @@ def test_nothing_installed_points_into_the_checkout(prefix, root, build):
 @pytest.mark.parametrize("engine", ["sc", "rtl"])
 def test_the_installed_program_replays_captures(prefix, shared, tmp_path, engine):
     captures = shared("vectors/khattak-mikaitis/H100/fp16/d_H100_fp32.txt")
-    report = call(prefix / "bin/mmalab", "replay", captures, "--engine", engine, cwd=tmp_path)
+    report = output_of(prefix / "bin/mmalab", "replay", captures, "--engine", engine, cwd=tmp_path)
     assert f"4,000 of 4,000 vectors match on {engine}" in report
 
 
@@ -59,7 +53,7 @@ def test_a_separate_project_finds_the_package(prefix, tmp_path, example, program
     call("cmake", "-G", "Ninja", "-S", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     call("cmake", "--build", tmp_path)
     for program, lines in programs.items():
-        assert set(lines) <= set(call(tmp_path / program, cwd=tmp_path).splitlines())
+        assert set(lines) <= set(output_of(tmp_path / program, cwd=tmp_path).splitlines())
 
 
 def test_the_cpp_page_holds(prefix, root, tmp_path):
@@ -74,7 +68,10 @@ def test_the_cpp_page_holds(prefix, root, tmp_path):
     out = tmp_path / "build"
     call("cmake", "-G", "Ninja", "-S", tmp_path, "-B", out, f"-DCMAKE_PREFIX_PATH={prefix}")
     call("cmake", "--build", out)
-    assert call(out / "my_program", prefix / "share/mmalab/vectors/published.vec") == blocks["text"]
+    assert (
+        output_of(out / "my_program", prefix / "share/mmalab/vectors/published.vec")
+        == blocks["text"]
+    )
 
 
 def test_systemverilog_calls_the_model_through_dpi(prefix, c_library, tool, tmp_path):
@@ -82,7 +79,7 @@ def test_systemverilog_calls_the_model_through_dpi(prefix, c_library, tool, tmp_
     source = prefix / "share/mmalab/examples/dpi/dot_tb.sv"
     quick = ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
     call(tool("verilator"), "--binary", source, "-LDFLAGS", link, *quick, cwd=tmp_path)
-    assert call(tmp_path / "obj_dir/Vdot_tb").splitlines()[:4] == [
+    assert output_of(tmp_path / "obj_dir/Vdot_tb").splitlines()[:4] == [
         "a100: bf000000",
         "h100: bf400000",
         "b200: bf600000",
@@ -170,16 +167,16 @@ def test_shell_completion(prefix, package_environment, line, expected):
     completion = prefix / "share/bash-completion/completions/mmalab"
     arguments = completion, prefix / "bin/mmalab", *line.split()
     environment = package_environment | {"MMALAB_PYTHON": sys.executable}
-    words = call("bash", "-c", script, "-", *arguments, env=environment)
+    words = output_of("bash", "-c", script, "-", *arguments, env=environment)
     assert sorted(words.split()) == expected
 
 
 def test_the_debian_package_holds_a_working_program(build, tool, tmp_path):
     call("cpack", "--config", build / "CPackConfig.cmake", "-B", tmp_path)
     (package,) = tmp_path.glob("mmalab_*.deb")
-    assert "libsystemc" in call(tool("dpkg-deb"), "--field", package, "Depends")
+    assert "libsystemc" in output_of(tool("dpkg-deb"), "--field", package, "Depends")
     call("dpkg-deb", "--extract", package, tmp_path / "root")
     usr = tmp_path / "root/usr"
-    assert "vectors match" in call(usr / "bin/mmalab", "replay", usr / "share/mmalab/vectors")
+    assert "vectors match" in output_of(usr / "bin/mmalab", "replay", usr / "share/mmalab/vectors")
     assert list(usr.glob("share/mmalab/rtl_models/*.sv"))
     assert list(usr.rglob("mmalabConfig.cmake"))

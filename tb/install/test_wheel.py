@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from commands import output_of
 
 STUDY = """
 [[sweep]]
@@ -12,10 +13,6 @@ arch = "h100"
 inputs = "fp16"
 k = [16, 64]
 """
-
-
-def output_of(*command, **options):
-    return subprocess.check_output(command, text=True, **options)
 
 
 def test_the_package_runs_as_the_program(run, root, package_environment, tmp_path):

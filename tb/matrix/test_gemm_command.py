@@ -8,14 +8,7 @@ import time
 import ml_dtypes
 import numpy as np
 import pytest
-
-
-def normal(*shape, dtype="f2"):
-    return np.random.default_rng(shape).standard_normal(shape).astype(dtype)
-
-
-def small_integers(*shape):
-    return np.random.default_rng(shape).integers(-8, 8, shape).astype("f2")
+from arrays import normal, small_integers
 
 
 @pytest.fixture

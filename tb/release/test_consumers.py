@@ -2,18 +2,12 @@
 
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
+from commands import call, output_of
 
 HERE = Path(__file__).parent
-
-
-def call(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-    assert result.returncode == 0, f"{command[0]}\n{result.stdout}{result.stderr}"
-    return result.stdout
 
 
 @pytest.fixture(scope="module")
@@ -33,13 +27,13 @@ def test_every_target_links_alone_and_runs(built):
 
 
 def test_the_cpp_examples_print_what_they_did(built):
-    gpus = call(built / "library/compare_gpus").splitlines()
+    gpus = output_of(built / "library/compare_gpus").splitlines()
     assert {"a100: -0.5", "h100: -0.75", "mi100: -0.875", "v100: 0"} <= set(gpus)
-    assert "cycle 1: 48\ncycle 2: 96\ncycle 3: 144\n" in call(built / "systemc/accumulator")
+    assert "cycle 1: 48\ncycle 2: 96\ncycle 3: 144\n" in output_of(built / "systemc/accumulator")
 
 
 def test_the_old_systemc_classes_have_lost_their_faults(built, tmp_path):
-    printed = call(built / "old_datapath", cwd=tmp_path)
+    printed = output_of(built / "old_datapath", cwd=tmp_path)
     assert "d = 3f000000\nexponent = -1\n" in printed
     assert "still heard" in printed
     assert "b: no lanes to trace" in printed and "a: no lanes" not in printed
@@ -52,7 +46,7 @@ def test_every_header_is_installed_with_what_it_includes(prefix):
     paths = re.findall(r"^\[(.*)\] (?!verilator)", (HERE / "0.1.0/names.txt").read_text(), re.M)
     folders = [f"-I{prefix}/include/{name}" for name in ("mmalab-0.1", "mmalab")]
     source = "".join(f"#include <{path}>\n" for path in paths)
-    assert "formats/format.h" in call(
+    assert "formats/format.h" in output_of(
         "c++", "-std=c++20", "-M", *folders, "-xc++", "-", input=source
     )
 
@@ -67,7 +61,7 @@ def test_the_dpi_example(prefix, tool, tmp_path):
     link = f"-L{library.parent} -Wl,-rpath,{library.parent} -lmmalab"
     source = HERE / "0.1.0/examples/dpi/dot_tb.sv"
     call(tool("verilator"), "--binary", source, "-LDFLAGS", link, cwd=tmp_path)
-    assert "h100: bf400000" in call(tmp_path / "obj_dir/Vdot_tb")
+    assert "h100: bf400000" in output_of(tmp_path / "obj_dir/Vdot_tb")
 
 
 @pytest.mark.long
