@@ -135,3 +135,16 @@ def test_a_huge_sweep_is_refused_without_being_expanded(run, write, tmp_path):
     result = run("study", write(SWEEP + "\n".join(axes)), "-o", tmp_path / "out", status=2)
     assert "1,000,000,000,000 points are more than the limit of 100,000" in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "line, schedule",
+    [
+        ('schedule.steps = "deal(4,8) add(tree)"', [("steps", "deal(4,8) add(tree)")]),
+        ('schedule.kernel = "cutlass2:tile=64"', [("kernel", "cutlass2:tile=64")]),
+        ('schedule = "steps=deal(2,16), out=bf16"', [("steps", "deal(2,16)"), ("out", "bf16")]),
+    ],
+)
+def test_a_schedule_setting_may_hold_commas_and_equals_signs(write, line, schedule):
+    (point,) = study.load(write(SWEEP + line)).accuracy_points
+    assert list(point.job.schedule) == schedule

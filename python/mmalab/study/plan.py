@@ -5,11 +5,13 @@ import functools
 import hashlib
 import itertools
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import mmalab
+from mmalab import _core
 
 from .applications import APPLICATIONS, Job
 from .axes import DEFAULTS, OPTIONS, UNIT, Axes, in_order
@@ -26,6 +28,8 @@ MOST_DESIGNS = 20_000
 MOST_FRONTS = 48  # each is a plot
 
 _FORMAT_KNOBS = ("a", "b")
+# One that is followed by another NAME=. The others belong to a value, as in deal(4,8).
+_SETTINGS_COMMA = re.compile(r",(?=[^,()]*=)")
 
 
 @dataclass(frozen=True)
@@ -94,17 +98,13 @@ def _knobs(axes: Axes) -> tuple[tuple[str, str], ...]:
 
 def _schedule(axes: Axes) -> tuple[tuple[str, str], ...]:
     text = str(axes.get("schedule", "")).strip()
-    items = [] if text.lower() in ("", "default") else text.split(",")
+    items = [] if text.lower() in ("", "default") else _SETTINGS_COMMA.split(text)
     items += [f"{n[9:]}={scalar_text(v)}" for n, v in axes.items() if n.startswith("schedule.")]
     for item in items:
-        if item.count("=") != 1 or "," in item:
+        if "=" not in item or _SETTINGS_COMMA.search(item):
             raise mmalab.Error(f"{item!r} is not a schedule's NAME=VALUE")
-    pairs = (item.lower().split("=") for item in items)
+    pairs = (item.lower().split("=", 1) for item in items)
     return tuple((name.strip().replace("-", "_"), value.strip()) for name, value in pairs)
-
-
-def _is_path(arch: str) -> bool:
-    return arch.lower().endswith(".toml") or "/" in arch
 
 
 def axes_text(axes: Axes) -> str:
@@ -154,7 +154,7 @@ class _Planner:
         if "arch" not in axes:
             raise mmalab.Error('arch is missing: give a GPU such as "h100", or a design file')
         arch, *rest = (str(axes.get(name, "")) for name in UNIT)
-        if _is_path(arch):
+        if _core.is_design_path(arch):
             arch = str(self.file.path.absolute().parent / arch)
         instr, inputs, acc, scale = rest
         return Selection(arch, instr, inputs, acc, scale, _knobs(axes), self.catalog)
@@ -234,7 +234,7 @@ class _Planner:
             application.measure(
                 Design(unit), dataclasses.replace(job, sample=tiny, is_rehearsal=True)
             )
-        is_gpu = not _is_path(selection.arch) and _is_datapath_of_gpu(selection, unit)
+        is_gpu = not _core.is_design_path(selection.arch) and _is_datapath_of_gpu(selection, unit)
         gpu = unit.arch if is_gpu else ""
         is_bounded = self.file.bounds and axes["application"] == "product"
         return AccuracyPoint(design, axes, job, gpu, is_landmark, is_bounded)
