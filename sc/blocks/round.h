@@ -1,8 +1,7 @@
 // The rounder of one lane: normalises a term and rounds it, once, to a grid.
 //
-//   term_i --> u_normalise --> u_denormalise --kept, guard, sticky--> increment --> limit -->
-//   term_o
-//                   \--zeros--> place --shift--^
+//   term_i --> u_normalise --> u_denormalise --kept, guard, sticky--> increment
+//                   \--zeros--> place --shift--^                          \--> limit --> term_o
 //
 // The result is what a decoder would give for the rounded value. Rounding comes first, with no
 // upper limit on the exponent; then the overflow rule; then flushing. NaN stays NaN.

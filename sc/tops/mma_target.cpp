@@ -134,8 +134,7 @@ void MmaTarget::run_instruction() {
                       instructions_ * m * n + dots.size()});
     }
   }
-  std::vector<Code> d(dots.size());
-  engine_->evaluate(dots, d);
+  const std::vector<Code> d = results_of(*engine_, dots);
   for (int i = 0; i < m * n; ++i) d_.set_code(i, d[i]);
   registers_.set_code(kStart / kRegisterBytes, ++instructions_);
 }

@@ -1,5 +1,7 @@
 #include "sc/tops/mma_tile.h"
 
+#include "support/counts.h"
+
 namespace mmalab::sc {
 namespace {
 
@@ -71,7 +73,7 @@ void MmaTile::connect_operands(MmaUnit& block, int row, int column, const BlockS
   if (unit_.scale) {
     const int scales = shape_.scales(unit_);
     const std::size_t first = span.first / unit_.scale->lanes;
-    const std::size_t count = (span.count - 1) / unit_.scale->lanes + 1;
+    const std::size_t count = parts_in(span.count, unit_.scale->lanes);
     if (scale_a_i) select(*scale_a_i, row * scales + first, count, *block.scale_a_i);
     if (scale_b_i) select(*scale_b_i, column * scales + first, count, *block.scale_b_i);
   }

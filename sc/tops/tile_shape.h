@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/netlist/unit.h"
+#include "support/counts.h"
 #include "support/error.h"
 
 namespace mmalab::sc {
@@ -17,7 +18,7 @@ struct TileShape {
   int k = 1;
 
   // For each row of A, or each column of B.
-  int scales(const Unit& unit) const { return unit.scale ? (k - 1) / unit.scale->lanes + 1 : 0; }
+  int scales(const Unit& unit) const { return unit.scale ? parts_in(k, unit.scale->lanes) : 0; }
 
   // Throws Error unless every side is from 1 to kLongestSide.
   const TileShape& checked() const {

@@ -3,6 +3,7 @@
 #include "bounds/wire_bound.h"
 #include "matrix/gemm/plan.h"
 #include "model/engine/chain.h"
+#include "support/counts.h"
 
 namespace mmalab {
 namespace {
@@ -243,14 +244,10 @@ GemmProblem BoundQuestion::problem_of(const Dot& dot) const {
   return problem;
 }
 
-std::size_t block_depth(const Unit& unit) {
-  return next_block(unit, kDeepestBound).count;
-}
-
 Dot zero_dot(const Unit& unit, std::size_t depth) {
   Dot dot{std::vector<Code>(depth), std::vector<Code>(depth)};
   if (!unit.scale) return dot;
-  const std::size_t count = (depth - 1) / unit.scale->lanes + 1;
+  const std::size_t count = parts_in(depth, unit.scale->lanes);
   if (unit.scale->scales_a()) dot.scale_a.resize(count);
   if (unit.scale->scales_b()) dot.scale_b.resize(count);
   return dot;

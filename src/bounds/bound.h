@@ -34,9 +34,6 @@ struct ErrorBound {
 // Throws Error, with the reason, for a design that it cannot bound.
 ErrorBound derive_bound(const BoundQuestion& question);
 
-// The most products that one block takes.
-std::size_t block_depth(const Unit& unit);
-
 // A dot product of zeros.
 Dot zero_dot(const Unit& unit, std::size_t depth);
 

@@ -1,7 +1,7 @@
 #include "bounds/tolerance.h"
 
 #include "vectors/explain/outcome.h"
-#include "vectors/explain/read_value.h"
+#include "vectors/values/read_value.h"
 
 namespace mmalab {
 

@@ -2,12 +2,12 @@
 
 #include <map>
 
-#include "vectors/explain/real.h"
+#include "vectors/values/real.h"
 
 namespace mmalab {
 
 inline Real power_of_two(int exponent) {
-  return {Term<Wide>{Kind::kFinite, false, true, exponent, 1}, 0};
+  return Real::of(1, exponent);
 }
 
 // An upper limit of something that is not negative. Its arithmetic rounds up.

@@ -2,6 +2,8 @@
 
 #include <climits>
 
+#include "model/blocks/value.h"
+
 namespace mmalab {
 namespace {
 
@@ -11,7 +13,7 @@ Upper rounding_unit(Rounding mode) {
 }
 
 Real largest_of(const Format& format) {
-  if (!format.is_integer()) return {format, format.code_of(false, format.max_finite_magnitude())};
+  if (!format.is_integer()) return {format, largest_code(format)};
   return Real(format, format.is_signed ? format.sign_mask() : ~Code{0}).abs();
 }
 
@@ -91,7 +93,7 @@ Upper alignment_loss(const Aligner& aligner, const std::vector<WireBound>& input
   }
   Upper loss;
   for (const auto& [key, count] : units) {
-    const Real whole(Term<Wide>{Kind::kFinite, false, true, key.first, count}, 0);
+    const Real whole = Real::of(count, key.first);
     loss += key.second < kAnyWidth ? whole - whole.times_power_of_two(-key.second) : whole;
   }
   return loss;
@@ -165,8 +167,7 @@ Monomial product_of(const std::string& name, const Monomial& x, const Monomial& 
 Upper missing_partial_products(const Multiplier& block) {
   const Wide x = shift_left(Wide{1}, block.x.width()) - 1;
   const Wide y = shift_left(Wide{1}, block.y.width()) - 1;
-  return Real(Term<Wide>{Kind::kFinite, false, true, 0, x * y - truncated_product(block, x, y)},
-              block.raw_frac_bits());
+  return Real::of(x * y - truncated_product(block, x, y), -block.raw_frac_bits());
 }
 
 }  // namespace
@@ -320,8 +321,7 @@ WireBound BlockBounds::sum(const std::string& name, const Aligner& aligner, cons
 
 WireBound BlockBounds::round(const std::string& name, const Rounder& block, WireBound wire) {
   const Grid& grid = block.grid;
-  const Real top(Term<Wide>{Kind::kFinite, false, true, grid.max_exponent, grid.max_significand},
-                 grid.frac_bits);
+  const Real top = Real::of(grid.max_significand, grid.max_exponent - grid.frac_bits);
   require_below(name, wire, top);
   const bool is_too_long = wire.type.width() > grid.frac_bits + 1;
   wire.type = grid.type();

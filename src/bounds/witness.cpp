@@ -1,6 +1,8 @@
 #include "bounds/witness.h"
 
 #include "fast/fast.h"
+#include "model/blocks/value.h"
+#include "model/engine/chain.h"
 #include "model/engine/ref.h"
 #include "vectors/stimulus/codes.h"
 
@@ -268,9 +270,6 @@ class WitnessSearch {
     const auto fillers_in = [&](std::size_t lanes) {
       return lanes / sketch.stride - (sketch.stride == 1 ? 1 : 0);
     };
-    const auto times = [](std::size_t count) {
-      return Real(Term<Wide>{Kind::kFinite, false, true, 0, count}, 0);
-    };
     // The fillers beside the leading product share its scales.
     const std::size_t near =
         fillers_in(unit_.scale ? std::min<std::size_t>(unit_.scale->lanes, depth_) : 1);
@@ -280,8 +279,8 @@ class WitnessSearch {
     Real size;
     for (const Real& term :
          {values[Sketch::kC], values[Sketch::kLeadA] * values[Sketch::kLeadB] * lead_scale,
-          times(near) * filler * lead_scale,
-          times(fillers_in(depth_) - near) * filler * values[Sketch::kFillScaleA] *
+          Real::of(near) * filler * lead_scale,
+          Real::of(fillers_in(depth_) - near) * filler * values[Sketch::kFillScaleA] *
               values[Sketch::kFillScaleB]}) {
       exact = exact + term;
       size = size + term.abs();
@@ -292,7 +291,7 @@ class WitnessSearch {
         runs_schedule() && question_.schedule.out ? *question_.schedule.out : unit_.acc;
     const Real error = (Real(format, result_of(dot_of(sketch))) - exact).abs();
     // A shorter vector gets its share of the bound.
-    const Real share = times(depth_) / times(question_.depth);
+    const Real share = Real::of(depth_) / Real::of(question_.depth);
     return part_ == BoundPart::kRelative ? (error - absolute_ * share) / size
                                          : error - relative_ * share * size;
   }
@@ -312,10 +311,8 @@ class WitnessSearch {
 }  // namespace
 
 bool belongs_to(OperandSet operands, const Format& format, Code code) {
-  const auto term = decode(format, code);
-  const bool is_subnormal =
-      !format.is_integer() && !term.is_zero() && term.significand >> format.frac_bits == 0;
-  return term.is_finite() && (operands == OperandSet::kAll || !is_subnormal);
+  return decode(format, code).is_finite() &&
+         (operands == OperandSet::kAll || !is_subnormal_code(format, code));
 }
 
 Witness find_witness(const BoundQuestion& question, const ErrorBound& bound, BoundPart part) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "capture/batch.h"
+#include "support/counts.h"
 
 namespace mmalab::capture {
 namespace {
@@ -18,7 +19,7 @@ void launch_dots(Backend& device, const Instruction& instruction, std::size_t st
   const std::size_t n = instruction.n;
   const auto row_of = [&](std::size_t i) { return static_cast<int>(i % instruction.m); };
   const auto column_of = [&](std::size_t i) { return static_cast<int>(i % n); };
-  Batch batch(instruction, (chosen.size() + n - 1) / n, steps);
+  Batch batch(instruction, parts_in(chosen.size(), n), steps);
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const Dot& dot = dots[chosen[i]];
     batch.set_row(i / n, row_of(i), dot.a, dot.scale_a);
@@ -37,8 +38,7 @@ void pad_to_depth(const Instruction& instruction, Dot& dot) {
   if (dot.a.size() > kDeepestRow) {
     throw Error("K is ", dot.a.size(), ", and a capture takes at most ", kDeepestRow);
   }
-  const std::size_t k = instruction.k;
-  const std::size_t depth = (dot.a.size() + k - 1) / k * k;
+  const std::size_t depth = padded_to(dot.a.size(), instruction.k);
   dot.a.resize(depth);
   dot.b.resize(depth);
   if (const auto& scale = instruction.formats.scale) {

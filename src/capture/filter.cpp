@@ -4,6 +4,7 @@
 
 #include "capture/dots.h"
 #include "capture/layout_check.h"
+#include "support/line_reader.h"
 #include "support/output_file.h"
 #include "vectors/files/vec_file.h"
 #include "vectors/files/vector_files.h"
@@ -75,7 +76,7 @@ void run_filter(Backend& device, const FilterOptions& options) {
     }
   }
   if (rows == 0) {
-    throw Error(options.input == "-" ? "<stdin>" : options.input, ": no vectors to capture");
+    throw Error(input_name(options.input), ": no vectors to capture");
   }
   output.commit();
 }

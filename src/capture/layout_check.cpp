@@ -13,7 +13,7 @@ namespace {
 Code code_of_integer(const Format& format, int value) {
   if (format.is_integer()) return low_bits(static_cast<Code>(value), format.bits());
   if (!format.has_zero) return format.bias + std::countr_zero(static_cast<unsigned>(value));
-  static const Format fp64 = format_named("fp64");
+  const Format& fp64 = fp64_format();
   return convert(std::bit_cast<Code>(static_cast<double>(value)), fp64, format);
 }
 

@@ -11,9 +11,7 @@
 
 namespace mmalab {
 LineReader::LineReader(const std::string& path, const std::string& name)
-    : place_{!name.empty() ? name
-             : path == "-" ? "<stdin>"
-                           : path} {
+    : place_{!name.empty() ? name : input_name(path)} {
   note_input(path);
   if (path == "-") return;
   descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);

@@ -11,6 +11,11 @@
 
 namespace mmalab {
 
+// For messages: `-` is standard input.
+inline std::string input_name(const std::string& path) {
+  return path == "-" ? "<stdin>" : path;
+}
+
 // Streams the lines of a text file as people save it: LF, CRLF or CR line ends, with or without a
 // last one, in UTF-8 with or without a byte-order mark, or in UTF-16 with one.
 class LineReader {

@@ -35,7 +35,4 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 // Creates the folder if need be, and throws Error unless a file can be created in it.
 void require_writable_folder(const std::filesystem::path& folder);
 
-// Removes every uncommitted OutputFile from the disk. Safe in a signal handler.
-void remove_unfinished_files();
-
 }  // namespace mmalab

@@ -15,7 +15,7 @@
 #include <mutex>
 
 #include "support/error.h"
-#include "support/output_file.h"
+#include "support/unfinished.h"
 
 namespace mmalab {
 namespace {

@@ -1,4 +1,4 @@
-// Files and folders that remove_unfinished_files() removes when a signal ends the program.
+// Files and folders that are removed when a signal ends the program.
 #pragma once
 
 #include <filesystem>
@@ -8,6 +8,9 @@ namespace mmalab {
 // The name must stay as it is until it is forgotten.
 void note_unfinished(const char* name);
 void forget_unfinished(const char* name);
+
+// Safe in a signal handler.
+void remove_unfinished_files();
 
 // A new folder, removed with its contents on destruction or by a fatal signal.
 class ScratchFolder {

@@ -14,7 +14,7 @@ namespace {
 std::string described(const Unit& unit) {
   std::string text;
   for (const Setting& setting : settings_between(default_unit(Wiring::kFused), unit))
-    text += concat(setting.knob, "=", setting.value, " ");
+    text += concat(setting.text(), " ");
   return text;
 }
 

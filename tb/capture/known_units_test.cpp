@@ -44,8 +44,7 @@ std::string table_row(const std::string& arch, const UnitFamily& family) {
   std::vector<std::string> knobs;
   const std::set<std::string> of_the_instruction{"a", "b", "acc", "scale", "k"};
   for (const Setting& setting : settings_between(default_unit(Wiring::kFused), family.knobs)) {
-    if (!of_the_instruction.contains(setting.knob))
-      knobs.push_back(setting.knob + "=" + setting.value);
+    if (!of_the_instruction.contains(setting.knob)) knobs.push_back(setting.text());
   }
   const auto words = [](const auto& list) { return join({list.begin(), list.end()}, " "); };
   const std::vector fields{arch,     words(instrs),         words(a),

@@ -159,7 +159,7 @@ TEST(Spellings, SelectTheInstructionTheFormatsAndTheDepth) {
     for (const NamedUnit& plain : units_of(design)) {
       if (plain.label() != named.label()) continue;
       for (const Setting& setting : settings_between(plain.unit, named.unit)) {
-        found += concat(" ", setting.knob, "=", setting.value);
+        found += concat(" ", setting.text());
       }
     }
     EXPECT_EQ(found, expected) << spelling;

@@ -130,7 +130,7 @@ TEST(Graphs, AStickyBitGivesWhatTheWholeWindowDoes) {
 TEST(Graphs, OneStepChangesReachEachStatedParameter) {
   std::set<std::string> changes;
   for (const KnobChange& change : one_knob_changes(builtin_unit("rdna3", "fp16", "fp16"))) {
-    changes.insert(change.setting.knob + "=" + change.setting.value);
+    changes.insert(change.setting.text());
   }
   for (const char* change : {"total.fraction_bits=23", "total.offset=0,-1", "total.offset=1,-2",
                              "total.exponent_floor=-17", "total.complement=none", "rounding=rz"}) {

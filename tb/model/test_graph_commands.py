@@ -1,6 +1,7 @@
 """Each command on graphs, on fixed-point formats, and with a scale on one operand."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -111,3 +112,10 @@ def test_tininess_is_refused_where_nothing_is_flushed(run):
     words = ("show", "rdna4", "--set", "total.tininess=before")
     assert "total: tininess has no effect" in run(*words, status=2).stderr
     run(*words, "--set", "flush_outputs=true")
+
+
+def test_a_table_of_designs_blames_truncated_products(run):
+    operands = "--a", "0x1.ffcp0", "--b", "0x1.ffcp0"
+    text = run("explain", "--arch", "truncated-multiplier,h100", *operands).stdout
+    error = re.search(r"^  error +(\S+) +0$", text, re.M)[1]
+    assert re.search(r"from truncated products +(\S+)$", text, re.M)[1] == error

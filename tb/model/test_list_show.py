@@ -73,3 +73,9 @@ def test_toml_gives_the_same_unit_again(run, tmp_path, unit):
     first = json.loads(run("show", *unit.split(), "--json").stdout)
     again = json.loads(run("show", path, "--json").stdout)
     assert (first["knobs"], first["blocks"]) == (again["knobs"], again["blocks"])
+
+
+def test_a_shown_design_goes_by_the_name_of_its_file(run, tmp_path):
+    design = tmp_path / "mine.toml"
+    design.write_text(run("show", "v100", "--toml").stdout)
+    assert run("show", design).stdout.startswith("mine mma fp16 -> fp32")

@@ -118,3 +118,11 @@ def test_fst_without_its_converter_is_refused_before_the_run(run, tmp_path):
     arguments = ("replay", "-", "--waves", tmp_path, "--wave-format", "fst")
     result = run(*arguments, stdin=VECTORS, status=2, env={"PATH": str(tmp_path)})
     assert "vcd2fst" in result.stderr and result.stdout == ""
+
+
+def test_shrunk_examples_are_in_the_order_of_the_report(run, tmp_path):
+    vectors = run("eval", stdin=run("gen", "--arch", "v100", "--count", 200).stdout).stdout
+    words = "--set", "fraction_bits=24", "--shrink", "--waves", tmp_path, "--json"
+    groups = json.loads(run("replay", "-", *words, stdin=vectors, status=1).stdout)["groups"]
+    (vcd,) = tmp_path.glob("*.vcd")
+    assert len(groups) > 1 and last_values(vcd)["vector.line"] == groups[-1]["line"]

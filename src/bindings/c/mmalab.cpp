@@ -4,6 +4,7 @@
 #include "model/designs/catalog.h"
 #include "model/designs/select.h"
 #include "model/engine/ref.h"
+#include "support/counts.h"
 
 struct mmalab_unit {
   mmalab::NamedUnit named;
@@ -47,7 +48,7 @@ Array matrix_at(const char* name, const double* values, int rows, int columns, b
   const Shape shape{static_cast<std::size_t>(rows), static_cast<std::size_t>(columns)};
   if (values == nullptr && checked_size(shape) > 0) throw Error(name, " is missing");
   return {.name = name,
-          .format = format_named("fp64"),
+          .format = fp64_format(),
           .item_bytes = sizeof(double),
           .shape = shape,
           .strides = c_order_strides(shape, sizeof(double)),
@@ -94,7 +95,7 @@ int mmalab_dot_scaled(mmalab_unit* unit, int k, const uint64_t* a, const uint64_
             checked_codes("c", &c, 1, knobs.c_format()).front()};
     dot.position = position;
     if (knobs.scale) {
-      const int scales = (k - 1) / knobs.scale->lanes + 1;
+      const int scales = parts_in(k, knobs.scale->lanes);
       if (knobs.scale->scales_a())
         dot.scale_a = checked_codes("scale_a", scale_a, scales, knobs.scale->format);
       if (knobs.scale->scales_b())
@@ -119,7 +120,7 @@ int mmalab_gemm(mmalab_unit* unit, const char* schedule, int by_columns, int m, 
     const Product product(operands, unit->named,
                           parse_schedule(text_or_empty(schedule), unit->own_formats));
     Array result = product.run({.threads = threads});
-    result = convert_array(result, format_named("fp64"), {.must_be_exact = true}).array;
+    result = convert_array(result, fp64_format(), {.must_be_exact = true}).array;
     result = in_c_order(by_columns != 0 ? transposed(result) : result);
     std::copy_n(reinterpret_cast<const double*>(result.data), count, d);
     for (const ConversionReport& report : product.reports()) {

@@ -8,7 +8,7 @@
 // Formats, and values as codes
 #include "model/blocks/value.h"
 #include "model/formats/format.h"
-#include "vectors/explain/read_value.h"
+#include "vectors/values/read_value.h"
 
 // Designs and units
 #include "model/designs/catalog.h"

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::uint64_t kVectorsPerPiece = 2048;
 std::string text_of(const KnobChange& change) {
-  return concat(change.setting.knob, "=", change.setting.value);
+  return change.setting.text();
 }
 
 // A vector is telling if the device's result rules out one of these designs.

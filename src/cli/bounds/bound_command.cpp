@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/unit_options.h"
 #include "matrix/verify/explain_element.h"
+#include "model/engine/chain.h"
 #include "support/output_file.h"
 
 namespace mmalab {

@@ -7,12 +7,13 @@
 #include "cli/model/format_report.h"
 #include "cli/unit_options.h"
 #include "model/designs/design_file.h"
+#include "model/engine/chain.h"
 #include "model/netlist/netlist.h"
 #include "support/output_file.h"
 #include "vectors/explain/arithmetic_text.h"
 #include "vectors/explain/describe.h"
-#include "vectors/explain/read_value.h"
 #include "vectors/files/vec_file.h"
+#include "vectors/values/read_value.h"
 
 namespace mmalab {
 namespace {
@@ -34,7 +35,7 @@ struct ConformanceOptions {
 Real usual_absolute(const BoundQuestion& domain) {
   const Format& acc = domain.unit.acc;
   if (acc.is_integer()) return {};
-  return {Term<Wide>{Kind::kFinite, false, true, acc.min_exponent(), domain.depth + 1}, 0};
+  return Real::of(domain.depth + 1, acc.min_exponent());
 }
 
 // "bound", RELATIVE or RELATIVE,ABSOLUTE.
@@ -97,7 +98,7 @@ std::string criterion_text(const KitRequest& request) {
       ". The design below is one way to pass.");
 }
 
-std::string formats_text(const Unit& unit) {
+std::string format_listings(const Unit& unit) {
   std::string text;
   std::vector<Format> formats{unit.a, unit.b, unit.c_format(), unit.acc};
   if (unit.scale) formats.push_back(unit.scale->format);
@@ -161,12 +162,11 @@ std::string kit_page(const std::string& title, const KitRequest& request, const 
           suits_rtl ? ", or give your own RTL:" : ":")),
       kit_listing(concat("mmalab replay vectors.vec --results device.vec\n",
                          suits_rtl ? "mmalab replay vectors.vec --rtl my_unit.sv\n" : "")),
-      "\n## Arithmetic\n\n", arithmetic_text(unit), "\n## Formats\n", formats_text(unit),
+      "\n## Arithmetic\n\n", arithmetic_text(unit), "\n## Formats\n", format_listings(unit),
       "\n## Error bounds\n", bounds, "\n## What the vectors catch\n",
       kit_paragraph(concat(
           "Each change moves one setting of `design.toml` to a neighbouring value, or gives a "
-          "width "
-          "that has no limit the most bits that were found to be too few. ",
+          "width that has no limit the most bits that were found to be too few. ",
           changes_summary(request, kit),
           " A search that finds nothing is no proof, and a device that passes may still differ in "
           "ways that are not listed.")),

@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "fast/fast.h"
 #include "identify/diff/difference.h"
+#include "model/engine/chain.h"
 #include "model/engine/ref.h"
 #include "model/netlist/changes.h"
 #include "model/netlist/graph_parameters.h"
@@ -12,7 +13,7 @@
 namespace mmalab {
 namespace {
 
-Code largest_code(const Format& format, bool negative) {
+Code range_end(const Format& format, bool negative) {
   return code_near(format, negative, finite_range(format).high, ~Code{0});
 }
 
@@ -21,7 +22,7 @@ std::vector<Code> corner_codes(const Format& format) {
   for (const bool negative : {false, true}) {
     codes.insert(codes.end(), {zero_code(format, negative), code_near(format, negative, 0),
                                code_near(format, negative, finite_range(format).low),
-                               largest_code(format, negative)});
+                               range_end(format, negative)});
   }
   return codes;
 }
@@ -84,7 +85,7 @@ class KitChooser {
   KitVectors run() && {
     for (const KnobChange& change : neighbours_of(unit_)) {
       if (row_formats(change.unit) == row_formats(unit_))
-        add_change(concat(change.setting.knob, "=", change.setting.value), change.unit);
+        add_change(change.setting.text(), change.unit);
     }
     if (request_.tolerance) add_narrow_windows(*request_.tolerance);
     ProgressLine progress;
@@ -265,8 +266,8 @@ class KitChooser {
   void add_largest_sums() {
     for (const bool negative : {false, true}) {
       Dot dot = zero_dot(unit_, block_depth(unit_));
-      std::ranges::fill(dot.a, largest_code(unit_.a, true));
-      std::ranges::fill(dot.b, largest_code(unit_.b, negative));
+      std::ranges::fill(dot.a, range_end(unit_.a, true));
+      std::ranges::fill(dot.b, range_end(unit_.b, negative));
       for (std::vector<Code>* scales : {&dot.scale_a, &dot.scale_b}) {
         if (unit_.scale) std::ranges::fill(*scales, code_near(unit_.scale->format, false, 0));
       }

@@ -126,8 +126,8 @@ std::string coverage_text(const UnitCoverage& coverage) {
   std::vector<std::vector<std::string>> rows{{"change", "setting", "vectors", ""}};
   for (const ChangeCoverage& change : coverage.changes) {
     const Setting& setting = change.change.setting;
-    rows.push_back({change.change.group, concat(setting.knob, "=", setting.value),
-                    with_commas(change.caught_by), change.verdict()});
+    rows.push_back(
+        {change.change.group, setting.text(), with_commas(change.caught_by), change.verdict()});
   }
   return concat(coverage.named.label(), ", ", with_commas(coverage.vectors), " vectors\n",
                 columns_text({}, rows, "llrl", 0), "\n");

@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/identify/dot_text.h"
+#include "cli/dot_text.h"
 #include "cli/unit_options.h"
 #include "identify/diff/fingerprint.h"
 #include "model/designs/catalog.h"

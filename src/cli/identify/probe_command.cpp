@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/identify/dot_text.h"
+#include "cli/dot_text.h"
 #include "cli/identify/probe_report.h"
 #include "cli/rtl/rtl_options.h"
 #include "cli/unit_options.h"

@@ -1,7 +1,7 @@
 #include "cli/identify/probe_report.h"
 
 #include "cli/console.h"
-#include "cli/identify/dot_text.h"
+#include "cli/dot_text.h"
 #include "cli/json_output.h"
 #include "identify/probe/other_fits.h"
 #include "model/designs/design_file.h"
@@ -74,7 +74,7 @@ std::vector<std::string> builtins_alike(const ProbeResult& result) {
 std::string knobs_line(const Unit& unit) {
   std::vector<std::string> parts{"wiring=" + name_in(kWiringNames, unit.wiring)};
   for (const Setting& setting : settings_between(default_unit(unit.wiring), unit)) {
-    parts.push_back(concat(setting.knob, "=", setting.value));
+    parts.push_back(setting.text());
   }
   return join(parts, " ");
 }

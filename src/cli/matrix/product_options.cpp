@@ -28,7 +28,7 @@ std::optional<Array> read_addend(const std::string& path) {
 std::optional<Array> read_factor(const std::string& text) {
   const auto cell = parse_cell(text);
   if (!cell || cell->is_raw_code || cell->decimal_mark == ',') return read_if_given(text);
-  ArrayBuilder number({}, format_named("fp64"));
+  ArrayBuilder number({}, fp64_format());
   number.set(0, cell->code);
   return std::move(number).finish("the factor " + text);
 }

@@ -6,8 +6,8 @@
 #include "support/layout.h"
 #include "support/line_reader.h"
 #include "support/random.h"
-#include "vectors/explain/read_value.h"
-#include "vectors/explain/real.h"
+#include "vectors/values/read_value.h"
+#include "vectors/values/real.h"
 
 namespace mmalab {
 namespace {

@@ -3,8 +3,8 @@
 #include "model/blocks/decode.h"
 #include "model/blocks/value.h"
 #include "support/layout.h"
-#include "vectors/explain/read_value.h"
-#include "vectors/explain/real.h"
+#include "vectors/values/read_value.h"
+#include "vectors/values/real.h"
 
 namespace mmalab {
 namespace {
@@ -49,7 +49,7 @@ std::string class_of(const Format& format, Code code) {
   const auto term = decode(format, code);
   if (!term.is_finite()) return term.kind == Kind::kNan ? "nan" : "infinity";
   if (term.is_zero()) return "zero";
-  return term.significand >> format.frac_bits == 0 ? "subnormal" : "normal";
+  return is_subnormal_code(format, code) ? "subnormal" : "normal";
 }
 
 std::string format_list_text(std::span<const Format> custom) {

@@ -104,12 +104,11 @@ int run_show(const ShowArguments& arguments) {
   if (arguments.json) {
     print_out(json_text(unit_json(named)));
   } else if (arguments.graph) {
-    print_out(design_text(as_graph(named.unit), named.design + "-graph"));
+    print_out(design_text(as_graph(named.unit), ""));
   } else if (arguments.modules) {
     print_out(sc::hierarchy_text(expand(named.unit)));
   } else {
-    print_out(arguments.toml ? design_text(named.unit, named.design + "-copy")
-                             : unit_text(named, design));
+    print_out(arguments.toml ? design_text(named.unit, "") : unit_text(named, design));
   }
   return kExitSame;
 }

@@ -2,6 +2,7 @@
 #include "cli/engine_options.h"
 #include "cli/rtl/rtl_options.h"
 #include "cli/unit_options.h"
+#include "support/line_reader.h"
 #include "support/output_file.h"
 #include "vectors/files/vec_file.h"
 #include "vectors/files/vector_files.h"
@@ -65,7 +66,7 @@ int run_eval(const EvalOptions& options) {
     }
   }
   if (rows == 0) {
-    throw Error(options.input == "-" ? "<stdin>" : options.input, ": no vectors to evaluate");
+    throw Error(input_name(options.input), ": no vectors to evaluate");
   }
   output.commit();
   return kExitSame;

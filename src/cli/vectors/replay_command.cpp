@@ -41,10 +41,10 @@ std::string wave_name(const Place& set, std::size_t number) {
 // A set's first mismatches or, with --shrink, the groups' examples that came from it.
 std::vector<Mismatch> mismatches_to_record(const ReplayResult& result, std::size_t set,
                                            const ReportContext& context) {
-  if (!context.shrunk_all || context.findings.groups.empty())
+  if (!context.shrunk_all || context.causes.groups.empty())
     return result.sets[set].first_mismatches;
   std::vector<Mismatch> examples;
-  for (const auto& [symptom, group] : context.findings.groups) {
+  for (const auto& [symptom, group] : context.causes.groups) {
     if (group.set == set) examples.push_back(group.example);
   }
   return examples;

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "cli/console.h"
-#include "cli/identify/dot_text.h"
+#include "cli/dot_text.h"
 #include "cli/json_output.h"
 #include "model/blocks/value.h"
 #include "model/netlist/netlist.h"
@@ -46,7 +46,7 @@ std::string explain_command(const SetResult& set, const NamedUnit& named, const 
   if (!request.arch.empty()) command += " --arch " + shell_word(request.arch);
   if (!request.query.instr.empty()) command += " --instr " + shell_word(request.query.instr);
   for (const Setting& setting : request.query.settings) {
-    command += " --set " + shell_word(setting.knob + "=" + setting.value);
+    command += " --set " + shell_word(setting.text());
   }
   return command;
 }
@@ -108,13 +108,10 @@ std::string mismatches_text(std::uint64_t count) {
   return concat(with_commas(count), count == 1 ? " mismatch" : " mismatches");
 }
 
-// The largest group first. Each visit gets the command that explains the group's example.
+// Each visit gets the command that explains the group's example.
 template <typename Visit>
 void for_groups(const ReplayResult& result, const ReportContext& context, const Visit& visit) {
-  const auto& found = context.findings.groups;
-  std::vector<std::pair<Symptom, MismatchGroup>> groups(found.begin(), found.end());
-  std::ranges::stable_sort(groups, std::greater(), [](const auto& x) { return x.second.count; });
-  for (const auto& [symptom, group] : groups) {
+  for (const auto& [symptom, group] : context.causes.groups) {
     const SetResult& set = result.sets[group.set];
     if (!set.unit) continue;
     const Row& row = group.example.row;
@@ -145,11 +142,11 @@ std::string groups_text(const ReplayResult& result, const ReportContext& context
                is_any_shrunk |= is_shrunk;
              });
   if (total == 0) return "";
-  const std::size_t groups = context.findings.groups.size();
+  const std::size_t groups = context.causes.groups.size();
   const char* note =
       context.shrunk_all && !is_any_shrunk
           ? "Nothing was shrunk: no model here gives the file's d for these rows.\n"
-      : !context.shrunk_all && is_any_shrunk && groups > 1 && context.findings.knobs.empty()
+      : !context.shrunk_all && is_any_shrunk && groups > 1 && context.causes.knobs.empty()
           ? "One cause may fill several groups; --shrink sorts them better.\n"
           : "";
   return concat("\n", mismatches_text(total), " in ", count_text(groups, "group"), "\n", text, "\n",
@@ -159,26 +156,26 @@ std::string groups_text(const ReplayResult& result, const ReportContext& context
 std::vector<std::string> setting_words(const std::vector<Setting>& settings) {
   std::vector<std::string> words;
   words.reserve(settings.size());
-  for (const Setting& setting : settings) words.push_back(setting.knob + "=" + setting.value);
+  for (const Setting& setting : settings) words.push_back(setting.text());
   return words;
 }
 
 std::string knobs_text(const ReportContext& context) {
-  const Findings& findings = context.findings;
-  if (findings.knobs.empty()) return "";
-  return wrapped_text("",
-                      concat("One knob explains them all: with --set ",
-                             join(setting_words(findings.knobs), " or --set "), " the model gives ",
-                             !context.engine_is_under_test ? "the file's"
-                             : context.engine == "rtl"     ? "the RTL's"
-                                                           : "the device's",
-                             " d on every mismatch",
-                             findings.matches_tried == 0
-                                 ? ""
-                                 : concat(", and on the ", with_commas(findings.matches_tried),
-                                          " other vectors that were tried"),
-                             "."),
-                      0);
+  const Causes& causes = context.causes;
+  if (causes.knobs.empty()) return "";
+  return wrapped_text(
+      "",
+      concat("One knob explains them all: with --set ",
+             join(setting_words(causes.knobs), " or --set "), " the model gives ",
+             !context.engine_is_under_test ? "the file's"
+             : context.engine == "rtl"     ? "the RTL's"
+                                           : "the device's",
+             " d on every mismatch",
+             causes.matches_tried == 0 ? ""
+                                       : concat(", and on the ", with_commas(causes.matches_tried),
+                                                " other vectors that were tried"),
+             "."),
+      0);
 }
 
 // The folder that all the sets' files lie in, with its slash; the table names it once.
@@ -297,7 +294,7 @@ std::string replay_json(const ReplayResult& result, const ReportContext& context
                     {"sets", sets},
                     {"first_mismatches", first},
                     {"groups", groups},
-                    {"explaining_knobs", setting_words(context.findings.knobs)},
+                    {"explaining_knobs", setting_words(context.causes.knobs)},
                     {"waves", context.wave_files}};
   return json_text(report);
 }

@@ -9,7 +9,7 @@ struct ReportContext {
   UnitRequest request;
   std::string engine;
   std::size_t shown_mismatches = 0;
-  Findings findings;
+  Causes causes;
   bool shrunk_all = false;
   bool engine_is_under_test = false;
   std::vector<std::string> wave_files;  // GTKWave save files

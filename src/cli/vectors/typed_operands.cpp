@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "vectors/explain/read_value.h"
-#include "vectors/explain/real.h"
+#include "support/counts.h"
+#include "vectors/values/read_value.h"
+#include "vectors/values/real.h"
 
 namespace mmalab {
 namespace {
@@ -74,7 +75,7 @@ Dot TypedOperands::read(const Unit& unit, std::vector<std::string>& notes) const
   }
   if (unit.scale) {
     const Format& format = unit.scale->format;
-    const std::size_t count = (dot.a.size() - 1) / unit.scale->lanes + 1;
+    const std::size_t count = parts_in(dot.a.size(), unit.scale->lanes);
     const auto scales = [&](const std::string& option, const std::string& text) {
       if (!text.empty()) return reader.read(option, text, format);
       const ReadValue one = read_value("1", format);

@@ -100,13 +100,16 @@ void Diagnosis::add(const Unit& unit, MismatchGroup one) {
   example_sizes_[symptom] = size;
 }
 
-Findings Diagnosis::finish(const ReplayResult& result) {
+Causes Diagnosis::finish(const ReplayResult& result) {
   for (auto& [symptom, group] : groups_) {
     const SetResult& set = result.sets[group.set];
     if (options_.shrinks_all || !options_.make_engine || !set.unit) continue;
     Shrinker(set.header, *set.unit, options_).shrink_example(group, symptom);
   }
-  return {groups_, hint_.settings(), hint_.matches_tried()};
+  Causes causes{{groups_.begin(), groups_.end()}, hint_.settings(), hint_.matches_tried()};
+  std::ranges::stable_sort(causes.groups, std::greater(),
+                           [](const auto& x) { return x.second.count; });
+  return causes;
 }
 
 }  // namespace mmalab

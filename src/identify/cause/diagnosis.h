@@ -18,8 +18,8 @@ struct MismatchGroup {
   std::string expected_from;
 };
 
-struct Findings {
-  std::map<Symptom, MismatchGroup> groups;
+struct Causes {
+  std::vector<std::pair<Symptom, MismatchGroup>> groups;  // the largest first
   // With any one of them the model gives the other side's d: the file's, or that of RTL under test.
   std::vector<Setting> knobs;
   std::uint64_t matches_tried = 0;  // on which they do so too
@@ -44,7 +44,7 @@ class Diagnosis {
 
   // For ReplayPlan::on_row.
   void see(const ReplayResult& result, const Row& row, Code computed);
-  Findings finish(const ReplayResult& result);
+  Causes finish(const ReplayResult& result);
 
  private:
   class Shrinker;

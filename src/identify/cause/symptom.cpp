@@ -8,11 +8,6 @@
 namespace mmalab {
 namespace {
 
-bool is_subnormal_code(const Format& format, Code code) {
-  const auto term = decode(format, code);
-  return !format.is_integer() && term.has_exponent && !bit_at(term.significand, format.frac_bits);
-}
-
 bool is_at_range_end(const Format& format, Code code) {
   if (format.is_integer()) {
     return format.is_signed && (code == format.sign_mask() || code == format.sign_mask() - 1);

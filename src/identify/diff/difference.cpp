@@ -39,12 +39,6 @@ std::optional<int> deep_depth(const Unit& x, const Unit& y, std::uint64_t seed,
 
 }  // namespace
 
-std::vector<Code> results_of(Engine& engine, std::span<const Dot> dots) {
-  std::vector<Code> d(dots.size());
-  engine.evaluate(dots, d);
-  return d;
-}
-
 std::optional<Dot> find_difference(const Unit& x, const Unit& y, const DifferenceSearch& search,
                                    std::size_t* largest_depth) {
   const auto prepare = [&](Dot& dot) {

@@ -6,8 +6,6 @@
 
 namespace mmalab {
 
-std::vector<Code> results_of(Engine& engine, std::span<const Dot> dots);
-
 struct DifferenceSearch {
   std::uint64_t seed = 1;
   std::uint64_t count = 0;  // most vectors to try; they are aimed at the two units in turn

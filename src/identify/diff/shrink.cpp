@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "support/counts.h"
 #include "vectors/stimulus/codes.h"
 
 namespace mmalab {
@@ -82,8 +83,8 @@ class SmallerDots {
     const int lanes = unit_.scale->lanes;
     for (auto* codes : {&dot.scale_a, &dot.scale_b}) {
       if (codes->empty()) continue;
-      const int gone = static_cast<int>(codes->size() - ((dot.a.size() - 1) / lanes + 1));
-      const auto from = std::min(codes->begin() + (first + lanes - 1) / lanes, codes->end() - gone);
+      const int gone = static_cast<int>(codes->size() - parts_in(dot.a.size(), lanes));
+      const auto from = std::min(codes->begin() + parts_in(first, lanes), codes->end() - gone);
       codes->erase(from, from + gone);
     }
   }

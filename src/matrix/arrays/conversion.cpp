@@ -6,6 +6,7 @@
 #include "matrix/arrays/run_caster.h"
 #include "matrix/files/npy_file.h"
 #include "model/blocks/value.h"
+#include "support/counts.h"
 #include "support/float_environment.h"
 
 namespace mmalab {
@@ -134,7 +135,7 @@ void for_each_packed_run(const Array& array, const Heartbeat& heartbeat,
   if (array.size() == 0) return;
   const std::size_t rows = array.rows();
   const std::size_t columns = array.columns();
-  const std::size_t longest = (kRunLength + lanes - 1) / lanes * lanes;
+  const std::size_t longest = padded_to(kRunLength, lanes);
   // Rows that do not lie side by side are copied, a band at a time.
   const bool is_packed = array.is_in_c_order();
   const std::size_t band = is_packed ? rows : std::max<std::size_t>(kRunLength / columns, 16);

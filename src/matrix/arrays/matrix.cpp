@@ -10,16 +10,6 @@ int code_bytes(const Format& format) {
   return static_cast<int>(std::bit_ceil(static_cast<unsigned>(format.bits() + 7) / 8));
 }
 
-const Format& fp32_format() {
-  static const Format format = format_named("fp32");
-  return format;
-}
-
-const Format& fp64_format() {
-  static const Format format = format_named("fp64");
-  return format;
-}
-
 Matrix::Matrix(std::size_t rows, std::size_t cols, const Format& format)
     : bytes_(code_bytes(format)), rows_(rows), cols_(cols), col_stride_(bytes_) {
   std::size_t count = 0;

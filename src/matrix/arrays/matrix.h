@@ -11,9 +11,6 @@ namespace mmalab {
 
 // 1, 2, 4 or 8.
 int code_bytes(const Format& format);
-const Format& fp32_format();
-const Format& fp64_format();
-
 class Keep;
 
 // A handle: copies, transposes and parts share their codes. Codes are in the host's byte order.

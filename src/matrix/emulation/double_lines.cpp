@@ -65,7 +65,7 @@ void require_result_format(const Format& out) {
   }
 }
 
-Code scaled_code(double value, int shift, const Format& out) {
+Code nearest_code(double value, int shift, const Format& out) {
   auto term = decode(fp64_format(), std::bit_cast<Code>(value));
   if (term.has_exponent) term.exponent += shift;
   return project(term, fp64_format().frac_bits, out, Rounding::kNearestEven, Overflow::kSatNone);
@@ -88,18 +88,9 @@ void restore_special_values(const Matrix& a, const Matrix& b, const Format& out,
           sum += fp64_at(a, row, k) * fp64_at(b, k, col);
         }
       }
-      if (!std::isfinite(sum)) d.set(row, col, scaled_code(sum, 0, out));
+      if (!std::isfinite(sum)) d.set(row, col, nearest_code(sum, 0, out));
     }
   }
-}
-
-GemmOptions options_for_step(const GemmOptions& whole, std::size_t step, std::size_t steps) {
-  if (!whole.progress) return whole;
-  const auto progress = [report = whole.progress, step, steps](double done) {
-    report((static_cast<double>(step) + done) / static_cast<double>(steps));
-  };
-  progress(0);
-  return {whole.threads, progress};
 }
 
 Heartbeat heartbeat_of(const GemmOptions& options) {

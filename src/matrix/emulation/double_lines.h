@@ -45,14 +45,11 @@ void require_emulable(const Matrix& a, const Matrix& b, const Format& out);
 void require_result_format(const Format& out);
 
 // The code of value * 2^shift, rounded once to nearest even.
-Code scaled_code(double value, int shift, const Format& out);
+Code nearest_code(double value, int shift, const Format& out);
 
 // Gives each element of D that an infinity or a NaN of A or B reaches its IEEE 754 value.
 void restore_special_values(const Matrix& a, const Matrix& b, const Format& out, Matrix& d,
                             const GemmOptions& options);
-
-// The options for step `step` of `steps` equal ones, whose progress is reported as the whole's.
-GemmOptions options_for_step(const GemmOptions& whole, std::size_t step, std::size_t steps);
 // Reports no progress yet, which lets the caller cancel the work before the first product.
 Heartbeat heartbeat_of(const GemmOptions& options);
 

@@ -56,7 +56,7 @@ Code after_epilogue(double product, const GemmProblem& problem, Element element,
                     const Schedule& schedule, const Format& out) {
   const bool reads_c = problem.c && schedule.beta != 0;
   const double c = reads_c ? schedule.beta * fp64_at(*problem.c, element.row, element.col) : -0.0;
-  return scaled_code(std::fma(schedule.alpha, product, c), 0, out);
+  return nearest_code(std::fma(schedule.alpha, product, c), 0, out);
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ NamedUnit unit_for_emulation(const Design& design, UnitQuery query, const Emulat
 
 Format emulated_format(const Operands& operands, const Schedule& schedule) {
   if (schedule.out) return *schedule.out;
-  const Format fp32 = format_named("fp32");
+  const Format& fp32 = fp32_format();
   const auto fits = [&](const Array& array) {
     return array.format && holds_values_of(fp32, *array.format);
   };

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "matrix/emulation/double_lines.h"
+#include "support/counts.h"
 
 namespace mmalab {
 
@@ -20,7 +21,7 @@ std::vector<std::int64_t> integer_product(const Unit& unit, const Matrix& a, con
     throw Error("a sum of ", depth, " products of ", unit.a.name, " may not fit 64 bits");
   }
   std::vector<std::int64_t> sums(a.rows() * b.cols());
-  const std::size_t blocks = (depth + block - 1) / block;
+  const std::size_t blocks = parts_in(depth, block);
   for (std::size_t index = 0; index < blocks; ++index) {
     const std::size_t first = index * block;
     const std::size_t count = std::min(block, depth - first);

@@ -9,6 +9,7 @@
 #include "matrix/emulation/words.h"
 #include "model/blocks/caster.h"
 #include "model/blocks/value.h"
+#include "support/counts.h"
 #include "support/float_environment.h"
 
 namespace mmalab {
@@ -87,8 +88,8 @@ std::vector<WordPair> word_pairs(int words, WordSum sum, int a_bits, int b_bits)
 }
 
 Matrix scales_of_one(const BlockScale& scale, std::size_t lines, std::size_t depth) {
-  Matrix ones(lines, (depth + scale.lanes - 1) / scale.lanes, scale.format);
-  const Code one = scaled_code(1, 0, scale.format);
+  Matrix ones(lines, parts_in(depth, scale.lanes), scale.format);
+  const Code one = nearest_code(1, 0, scale.format);
   if (to_double(scale.format, one) != 1) throw Error(scale.format.name, " has no scale of 1");
   for (std::size_t line = 0; line < lines; ++line) {
     for (std::size_t block = 0; block < ones.cols(); ++block) ones.set(line, block, one);
@@ -166,7 +167,7 @@ Matrix multiword_gemm(const Matrix& a, const Matrix& b, const Multiword& method,
   for (std::size_t row = 0; row < d.rows(); ++row) {
     for (std::size_t col = 0; col < d.cols(); ++col) {
       const int shift = a_words->shift(row) + b_words->shift(col);
-      d.set(row, col, scaled_code(sums[row * d.cols() + col], -shift, out));
+      d.set(row, col, nearest_code(sums[row * d.cols() + col], -shift, out));
     }
   }
   restore_special_values(a, b, out, d, options);

@@ -121,7 +121,7 @@ Matrix Words::operand(int index, int down, const Format& operand_format) const {
 Matrix Words::recoded(const Matrix& word, int down, const Format& operand_format) const {
   const bool converts = operand_format != format_;
   const auto weighted = [&](Code code) {
-    const Code rounded = scaled_code(to_double(format_, code), -down, format_);
+    const Code rounded = nearest_code(to_double(format_, code), -down, format_);
     return converts ? convert(rounded, format_, operand_format) : rounded;
   };
   const int bits = format_.bits() - format_.padding_bits;

@@ -28,7 +28,7 @@ MappedReading::~MappedReading() {
   is_mapping = was_mapping_;
 }
 
-InputFile::InputFile(const std::string& path) : name_(path == "-" ? "<stdin>" : path), path_(path) {
+InputFile::InputFile(const std::string& path) : name_(input_name(path)), path_(path) {
   note_input(path);
   if (path == "-") {
     copy_stream(stdin);

@@ -54,7 +54,7 @@ class MatrixMarketReader {
     if (values_.size() < promised_) {
       throw Error("the file is cut short: it has ", values_.size(), " of ", promised_, " entries");
     }
-    ArrayBuilder matrix(is_vector_ ? Shape{shape_[0]} : shape_, format_named("fp64"));
+    ArrayBuilder matrix(is_vector_ ? Shape{shape_[0]} : shape_, fp64_format());
     // Repeated entries add up in the file's order, as in SciPy.
     std::unordered_map<std::size_t, double> sums;
     bool has_repeats = false;

@@ -108,7 +108,7 @@ class PrintoutParser {
       throw Error(name, ":", std::ranges::count(before, '\n') + 1, ": ", error.what());
     }
     if (std::ranges::count(printing_.gaps, 0) == std::ssize(shape_)) printing_.gaps.clear();
-    ArrayBuilder builder(shape_, format_named("fp64"));
+    ArrayBuilder builder(shape_, fp64_format());
     builder.write(0, codes_);
     Array array = std::move(builder).finish(name);
     array.from_text = true;

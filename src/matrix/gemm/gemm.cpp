@@ -7,6 +7,7 @@
 #include "matrix/arrays/cast_kernels.h"
 #include "matrix/arrays/keep.h"
 #include "matrix/gemm/patch_runner.h"
+#include "support/counts.h"
 #include "support/float_environment.h"
 #include "support/workers.h"
 
@@ -19,10 +20,6 @@ constexpr std::size_t kMostPatchRows = 1024;
 constexpr std::size_t kMostPatchCols = 512;
 // Starting a thread takes about as long as so many products.
 constexpr double kProductsPerThread = 1 << 19;
-
-std::size_t parts_of(std::size_t total, std::size_t part) {
-  return (total + part - 1) / part;
-}
 
 std::vector<std::size_t> indices(std::size_t first, std::size_t most, std::size_t end) {
   std::vector<std::size_t> run(std::min(most, end - first));
@@ -39,8 +36,8 @@ int useful_threads(const GemmOptions& options, double products) {
 // Cuts D into patches of nearly one size, in whole tiles, and enough to keep the threads level.
 struct PatchGrid {
   PatchGrid(std::size_t rows, std::size_t cols, int threads, bool by_rows) {
-    down = parts_of(rows, kMostPatchRows);
-    across = parts_of(cols, kMostPatchCols);
+    down = parts_in(rows, kMostPatchRows);
+    across = parts_in(cols, kMostPatchCols);
     const auto is_level = [&] {
       const std::size_t patches = down * across;
       return patches % threads == 0 || patches >= std::size_t{8} * threads;
@@ -51,10 +48,10 @@ struct PatchGrid {
       if (!can_cut_rows && !can_cut_cols) break;
       ++(can_cut_rows && (!can_cut_cols || rows / down >= cols / across) ? down : across);
     }
-    height = by_rows ? 1 : parts_of(parts_of(rows, down), kTileRows) * kTileRows;
-    width = parts_of(parts_of(cols, across), kTileCols) * kTileCols;
-    down = parts_of(rows, height);
-    across = parts_of(cols, width);
+    height = by_rows ? 1 : padded_to(parts_in(rows, down), kTileRows);
+    width = padded_to(parts_in(cols, across), kTileCols);
+    down = parts_in(rows, height);
+    across = parts_in(cols, width);
   }
 
   std::size_t down;
@@ -152,7 +149,7 @@ std::vector<Code> gemm_elements(const GemmProblem& problem, std::span<const Elem
   constexpr int kCostOfDecoding = 32;
   constexpr std::size_t kPatchSize = 4 * kTileCols;
   const double products = static_cast<double>(d.size()) * problem.a.cols();
-  run_patches(plan, parts_of(d.size(), kPatchSize), products,
+  run_patches(plan, parts_in(d.size(), kPatchSize), products,
               useful_threads(options, products * kCostOfDecoding), options,
               [&](PatchRunner& runner, std::size_t task) {
                 const std::size_t first = task * kPatchSize;
@@ -162,6 +159,17 @@ std::vector<Code> gemm_elements(const GemmProblem& problem, std::span<const Elem
                 std::ranges::copy(runner.run(patch), &d[first]);
               });
   return d;
+}
+
+GemmOptions options_for_step(const GemmOptions& whole, std::size_t step, std::size_t steps,
+                             std::size_t count) {
+  if (!whole.progress) return whole;
+  const auto progress = [report = whole.progress, step, steps, count](double done) {
+    report((static_cast<double>(step) + done * static_cast<double>(count)) /
+           static_cast<double>(steps));
+  };
+  progress(0);
+  return {whole.threads, progress};
 }
 
 }  // namespace mmalab

@@ -45,6 +45,10 @@ struct GemmOptions {
   std::function<void(double)> progress;
 };
 
+// The options for `count` of `steps` equal steps, whose progress is reported as the whole's.
+GemmOptions options_for_step(const GemmOptions& whole, std::size_t step, std::size_t steps,
+                             std::size_t count = 1);
+
 struct Element {
   std::size_t row = 0;
   std::size_t col = 0;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "support/counts.h"
 #include "support/float_environment.h"
 
 namespace mmalab {
@@ -37,7 +38,7 @@ void copy_walk(const Lines& lines, std::span<const std::size_t> ks, std::size_t 
 void rearrange(Lines& lines, std::span<const std::size_t> ks, std::size_t run,
                std::vector<std::byte>& copy) {
   const std::size_t stride = lines.starts.size() * lines.bytes;
-  copy.assign((ks.size() + run - 1) / run * stride, std::byte{0});
+  copy.assign(parts_in(ks.size(), run) * stride, std::byte{0});
   if (lines.bytes == 1) copy_walk<1>(lines, ks, run, copy.data());
   if (lines.bytes == 2) copy_walk<2>(lines, ks, run, copy.data());
   if (lines.bytes == 4) copy_walk<4>(lines, ks, run, copy.data());

@@ -6,6 +6,7 @@
 
 #include "model/blocks/convert.h"
 #include "model/blocks/holds.h"
+#include "support/counts.h"
 #include "support/float_environment.h"
 #include "support/random.h"
 
@@ -13,10 +14,6 @@ namespace mmalab {
 namespace {
 
 constexpr Code kFp32One = 0x3f800000;
-
-std::size_t runs_in(std::size_t total, std::size_t run) {
-  return total / run + (total % run != 0 ? 1 : 0);
-}
 
 std::string dimensions_text(const Matrix& matrix) {
   return concat(matrix.rows(), " x ", matrix.cols());
@@ -36,11 +33,11 @@ void require_matrix(const char* name, const Matrix& matrix, std::size_t rows, st
 void require_factors(const char* name, const char* line_name, const Matrix& factors,
                      std::size_t lines, std::size_t depth, std::size_t block) {
   if (factors.bytes() != 4) throw Error(name, " must be fp32");
-  if (factors.rows() != 1 && factors.rows() != lines && factors.rows() != runs_in(lines, block)) {
+  if (factors.rows() != 1 && factors.rows() != lines && factors.rows() != parts_in(lines, block)) {
     throw Error(name, " has ", factors.rows(), " values along ", line_name, " = ", lines,
                 "; it needs 1, one for each, or one per factor_block = ", block);
   }
-  if (factors.cols() != 1 && factors.cols() != runs_in(depth, block)) {
+  if (factors.cols() != 1 && factors.cols() != parts_in(depth, block)) {
     throw Error(name, " has ", factors.cols(), " values along K = ", depth,
                 "; it needs 1, or one per factor_block = ", block);
   }
@@ -134,7 +131,7 @@ void GemmPlan::check_shapes() const {
                                                       : !for_a ? "B alone"
                                                                : "A and for B");
     }
-    const std::size_t scales = runs_in(depth, unit.scale->lanes);
+    const std::size_t scales = parts_in(depth, unit.scale->lanes);
     if (problem.scale_a)
       require_matrix("scale_a", *problem.scale_a, rows, scales, unit.scale->format);
     if (problem.scale_b)
@@ -244,7 +241,7 @@ void GemmPlan::load_dot(Element element, DepthRange range, Dot& dot) const {
   // A code serves `run` values of k.
   const auto load = [&](const Matrix& matrix, std::size_t line, const Format& format,
                         std::size_t run, std::vector<Code>& to, bool is_b = false) {
-    to.resize(runs_in(range.count, run));
+    to.resize(parts_in(range.count, run));
     const Code mask = low_bits(~Code{0}, format.bits());
     for (std::size_t i = 0; i < to.size(); ++i) {
       const std::size_t own = k_at(range.first + i * run);

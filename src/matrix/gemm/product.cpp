@@ -48,15 +48,6 @@ bool stack_rows(const Array& array, Matrix& matrix) {
   return true;
 }
 
-// Reports the progress of one part as that of the whole. Small parts have none of their own.
-GemmOptions options_for_part(const GemmOptions& whole, double first, double size, double total) {
-  if (!whole.progress) return whole;
-  whole.progress(first / total);
-  return {whole.threads, [&whole, first, size, total](double done) {
-            whole.progress((first + done * size) / total);
-          }};
-}
-
 }  // namespace
 
 Product::Product(const Operands& operands, const Unit& unit, const Schedule& schedule,
@@ -217,7 +208,7 @@ Array Product::run(const GemmOptions& options) const {
   ArrayBuilder whole(shape_, d_format());
   if (are_dots && run_as_dots(whole, batches, options)) return std::move(whole).finish("D");
   for (std::size_t batch = 0; batch < batches; ++batch) {
-    const Matrix d = gemm(problem(batch), options_for_part(options, batch, 1, batches));
+    const Matrix d = gemm(problem(batch), options_for_step(options, batch, batches));
     const std::size_t length = size / batches * bytes;
     std::memcpy(whole.bytes() + batch * length, d.data(), length);
   }
@@ -238,7 +229,7 @@ std::vector<Code> Product::run_at(std::span<const std::size_t> flats,
     }
     const std::vector<Code> part =
         gemm_elements(problem(batch), elements,
-                      options_for_part(options, codes.size(), elements.size(), flats.size()));
+                      options_for_step(options, codes.size(), flats.size(), elements.size()));
     codes.insert(codes.end(), part.begin(), part.end());
   }
   return codes;

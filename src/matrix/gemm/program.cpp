@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "support/counts.h"
+
 namespace mmalab {
 namespace {
 
@@ -15,10 +17,6 @@ constexpr std::size_t kMostInsertedZeros = std::size_t{1} << 24;
 // The registers.
 constexpr std::size_t kSumRegister = 0;
 constexpr std::size_t kOtherRegister = 1;  // a chain at promotion, or a serial kernel's D so far
-
-std::size_t rounded_up(std::size_t count, std::size_t multiple) {
-  return (count + multiple - 1) / multiple * multiple;
-}
 
 Formula renamed(Formula formula, const std::string& from, const std::string& to) {
   if (formula.name == from) formula.name = to;
@@ -167,9 +165,9 @@ class ProgramWriter {
                   ", so that no split starts in the middle of a scale");
     }
     if (depth_ == 0) return;
-    split_length_ = rounded_up((depth_ + schedule_.split_k - 1) / schedule_.split_k, align);
+    split_length_ = padded_to(parts_in(depth_, schedule_.split_k), align);
     require_few_chains(depth_ / std::min(interval_.value_or(split_length_), split_length_));
-    program_.splits.resize((depth_ + split_length_ - 1) / split_length_);
+    program_.splits.resize(parts_in(depth_, split_length_));
   }
 
   static void require_few_chains(std::size_t count) {

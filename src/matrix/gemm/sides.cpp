@@ -3,6 +3,7 @@
 #include "matrix/arrays/some_lines.h"
 #include "matrix/scaling/layouts.h"
 #include "matrix/scaling/sampled.h"
+#include "support/counts.h"
 
 namespace mmalab {
 namespace {
@@ -18,7 +19,7 @@ Array scales_depth_last(const Array& scales, const Operands& operands, bool is_b
   const Array& source = is_b ? operands.b : operands.a;
   Shape shape = depth_last(source, operands, is_b).shape;
   const std::size_t depth = shape.back();
-  shape.back() = (depth + lanes - 1) / lanes;
+  shape.back() = parts_in(depth, lanes);
   if ((is_b ? operands.scaling_b : operands.scaling_a).swizzled) return unswizzled(scales, shape);
   Array arranged = depth_last(scales, operands, is_b);
   if (lines_of(arranged) == shape[shape.size() - 2] && arranged.columns() == shape.back())

@@ -6,6 +6,7 @@
 #include "matrix/arrays/conversion.h"
 #include "model/blocks/decode.h"
 #include "model/designs/spelling.h"
+#include "support/counts.h"
 
 namespace mmalab {
 
@@ -15,7 +16,7 @@ StoredOperand stored_operand(const Array& pruned, const Unit& unit) {
   const std::size_t width = unit.wiring == Wiring::kScaled4 ? 2 : 1;
   const std::size_t group = slots * width;
   Shape shape = pruned.shape;
-  shape.back() = (pruned.columns() + group - 1) / group * group / 2;
+  shape.back() = padded_to(pruned.columns(), group) / 2;
   ArrayBuilder codes(shape, unit.a);
   ArrayBuilder places(shape, format_named("uint32"));
   std::size_t next = 0;

@@ -83,15 +83,15 @@ class ElementTracer {
       case kC:
         return read("c", plan_.c_at(element_), problem.unit.c_format());
       case kBias:
-        return read("bias", plan_.bias_at(element_), format_named("fp64"));
+        return read("bias", plan_.bias_at(element_), fp64_format());
       case kAlpha:
         return read("alpha", plan_.alpha, working_);
       case kBeta:
         return read("beta", plan_.beta, working_);
       case kFactorA:
-        return read("sa", plan_.factor_a(element_.row, operation.index), format_named("fp32"));
+        return read("sa", plan_.factor_a(element_.row, operation.index), fp32_format());
       case kFactorB:
-        return read("sb", plan_.factor_b(element_.col, operation.index), format_named("fp32"));
+        return read("sb", plan_.factor_b(element_.col, operation.index), fp32_format());
       case kCopy:
       case kTake:
         return registers_[operation.index];

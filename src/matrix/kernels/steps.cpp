@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "matrix/kernels/formula.h"
+#include "support/counts.h"
 #include "support/names.h"
 
 namespace mmalab {
@@ -171,7 +172,7 @@ std::vector<Walk> apply_step(const OrderStep& step, const Walk& walk, std::size_
     case Action::kDeal:
       return dealt(walk, count, size);
     case Action::kSpread:
-      return dealt(walk, count, std::min(size, (usual_length + count - 1) / count));
+      return dealt(walk, count, std::min(size, parts_in(usual_length, count)));
     case Action::kRuns:
       return consecutive(walk, 0, [&](std::size_t) { return size; });
     case Action::kSplitDown:
@@ -179,7 +180,7 @@ std::vector<Walk> apply_step(const OrderStep& step, const Walk& walk, std::size_
                          [&](std::size_t) { return walk.size() / size / count * size; });
     case Action::kSplitEven:
       return consecutive(walk, count, [&](std::size_t part) {
-        const std::size_t tiles = (walk.size() + size - 1) / size;
+        const std::size_t tiles = parts_in(walk.size(), size);
         return (tiles / count + (part < tiles % count ? 1 : 0)) * size;
       });
     case Action::kPermute:

@@ -148,8 +148,8 @@ std::optional<Layer> read_layer(const std::string& path) {
 
 Operands with_layer(Operands operands, const Layer& layer) {
   const Scaling& asked = operands.scaling_b;
-  const bool is_rescaled = operands.scale_b || operands.factor_b || asked.by || asked.reciprocal ||
-                           (!asked.recipe.empty() && asked.recipe != "none");
+  const bool is_rescaled =
+      operands.scale_b || operands.factor_b || asked.by || asked.reciprocal || asked.names_recipe();
   if (((layer.scales || layer.factor) && is_rescaled) || asked.swizzled) {
     throw Error("a ", layer.layout, " layer brings B's scales and factors itself");
   }

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "matrix/arrays/conversion.h"
+#include "support/counts.h"
 #include "support/float_environment.h"
 
 namespace mmalab {
@@ -13,16 +14,12 @@ constexpr std::size_t kSwizzleRows = 128;
 constexpr std::size_t kSwizzleColumns = 4;
 constexpr std::size_t kSwizzleStripe = 32;  // rows this far apart are neighbours in a tile
 
-std::size_t padded(std::size_t count, std::size_t multiple) {
-  return (count + multiple - 1) / multiple * multiple;
-}
-
 }  // namespace
 
 std::size_t swizzled_size(const Shape& shape) {
   Shape whole = shape;
-  whole.back() = padded(whole.back(), kSwizzleColumns);
-  whole[whole.size() - 2] = padded(whole[whole.size() - 2], kSwizzleRows);
+  whole.back() = padded_to(whole.back(), kSwizzleColumns);
+  whole[whole.size() - 2] = padded_to(whole[whole.size() - 2], kSwizzleRows);
   return checked_size(whole);
 }
 
@@ -33,11 +30,11 @@ Array unswizzled(const Array& tiles, const Shape& shape) {
   }
   const std::size_t rows = shape[shape.size() - 2];
   const std::size_t columns = shape.back();
-  const std::size_t width = padded(columns, kSwizzleColumns);
+  const std::size_t width = padded_to(columns, kSwizzleColumns);
   ArrayBuilder plain(shape, tiles.format, tiles.item_bytes);
   for (std::size_t i = 0, size = checked_size(shape); i < size; ++i) {
     const std::size_t column = i % columns;
-    const std::size_t row = i / columns / rows * padded(rows, kSwizzleRows) + i / columns % rows;
+    const std::size_t row = i / columns / rows * padded_to(rows, kSwizzleRows) + i / columns % rows;
     const std::size_t row_in_tile = row % kSwizzleStripe * (kSwizzleRows / kSwizzleStripe) +
                                     row % kSwizzleRows / kSwizzleStripe;
     const std::size_t place =
@@ -51,7 +48,7 @@ Array unswizzled(const Array& tiles, const Shape& shape) {
 
 Array reciprocals(const Array& array) {
   const DefaultFloatEnvironment environment;
-  const Format fp32 = format_named("fp32");
+  const Format& fp32 = fp32_format();
   ArrayBuilder result(array.shape, fp32);
   std::size_t next = 0;
   for_each_run(convert_array(array, fp32).array, nullptr, [&](auto, auto, std::span<Code> run) {

@@ -9,6 +9,7 @@
 #include "matrix/scaling/layouts.h"
 #include "model/blocks/value.h"
 #include "model/netlist/knobs.h"
+#include "support/counts.h"
 #include "support/float_environment.h"
 
 namespace mmalab {
@@ -17,10 +18,6 @@ namespace {
 using Family = ScaleRecipe::Family;
 
 constexpr std::size_t kFp8Block = 128;
-
-std::size_t groups_in(std::size_t total, std::size_t size) {
-  return (total + size - 1) / size;
-}
 
 std::vector<float> floats_of(const Array& array, const Format& format, bool must_be_exact) {
   const Array values = convert_array(array, format, {.must_be_exact = must_be_exact}).array;
@@ -33,7 +30,7 @@ std::vector<float> floats_of(const Array& array, const Format& format, bool must
 
 Array array_of(const std::vector<float>& values, const Shape& shape, const Format& format,
                const std::string& name) {
-  const Format fp32 = format_named("fp32");
+  const Format& fp32 = fp32_format();
   ArrayBuilder builder(shape, format);
   for (std::size_t i = 0; i < values.size(); ++i) {
     builder.set(i, convert(std::bit_cast<std::uint32_t>(values[i]), fp32, format));
@@ -66,13 +63,13 @@ class Grouping {
     }
     if (!request.scale && group == kTensor) return;
     shape = source.shape;
-    shape.back() = groups_in(request.scale ? source.columns() : depth, lanes);
-    if (shape.size() > 1) shape[shape.size() - 2] = groups_in(lines_, height_);
+    shape.back() = parts_in(request.scale ? source.columns() : depth, lanes);
+    if (shape.size() > 1) shape[shape.size() - 2] = parts_in(lines_, height_);
   }
 
   std::size_t group_of(std::size_t row, std::size_t column) const {
     if (shape.empty()) return 0;
-    return (row / lines_ * groups_in(lines_, height_) + row % lines_ / height_) * shape.back() +
+    return (row / lines_ * parts_in(lines_, height_) + row % lines_ / height_) * shape.back() +
            column / lanes;
   }
 
@@ -93,7 +90,7 @@ class Quantiser {
         recipe_(recipe),
         heartbeat_(heartbeat),
         grouping_(source, request, recipe.group),
-        scale_format_(request.scale ? request.scale->format : format_named("fp32")),
+        scale_format_(request.scale ? request.scale->format : fp32_format()),
         context_{from, request.element, scale_format_, largest(request.element), 1} {}
 
   Quantised run() {
@@ -121,7 +118,7 @@ class Quantiser {
     }
     if (recipe_.family == Family::kNvfp4) {
       result.factor =
-          array_of({context_.factor}, {}, format_named("fp32"), "the factor of " + source_.name);
+          array_of({context_.factor}, {}, fp32_format(), "the factor of " + source_.name);
     }
     if (recipe_.keeps_divisor && result.factor) {
       result.divisor = result.factor;
@@ -132,8 +129,7 @@ class Quantiser {
 
  private:
   static float largest(const Format& format) {
-    return static_cast<float>(
-        to_double(format, format.code_of(false, format.max_finite_magnitude())));
+    return static_cast<float>(to_double(format, largest_code(format)));
   }
 
   // Reads the source as doubles, a run at a time. Calls take_block(group, values) for each part of
@@ -160,7 +156,7 @@ class Quantiser {
     if (request_.factor) {
       if (request_.factor->size() != 1)
         throw Error(request_.factor->name, ": NVFP4 has one factor for an array");
-      context_.factor = floats_of(*request_.factor, format_named("fp32"), false).front();
+      context_.factor = floats_of(*request_.factor, fp32_format(), false).front();
       if (!(context_.factor > 0) || std::isinf(context_.factor)) {
         throw Error(request_.factor->name, ": a factor to quantise by must be positive and finite");
       }
@@ -255,7 +251,7 @@ Quantised quantise(const Array& source, const QuantiseRequest& request,
   if (!source.format)
     throw Error(source.name, ": raw codes cannot be quantised; give their scales");
   if (source.shape.empty()) throw Error(source.name, ": a scalar has no blocks");
-  const Format fp32 = format_named("fp32");
+  const Format& fp32 = fp32_format();
   if (request.element.is_integer() || request.element.bits() > 8 ||
       (request.scale && !holds_values_of(fp32, request.scale->format))) {
     throw Error(recipe.name,

@@ -1,7 +1,7 @@
 // Quantisation along an array's last axis, by a library's recipe or by scales that are given.
 #pragma once
 
-#include "matrix/arrays/quantise.h"
+#include "matrix/scaling/quantise.h"
 #include "matrix/scaling/recipes.h"
 
 namespace mmalab {

@@ -20,7 +20,7 @@ constexpr float kFloatNan = std::numeric_limits<float>::quiet_NaN();
 
 // To nearest even, and clamped.
 float nearest_in(const Format& format, float x) {
-  static const Format fp32 = format_named("fp32");
+  const Format& fp32 = fp32_format();
   if (std::isnan(x)) return x;
   return static_cast<float>(
       to_double(format, convert(std::bit_cast<std::uint32_t>(x), fp32, format,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "matrix/arrays/some_lines.h"
+#include "support/counts.h"
 
 namespace mmalab {
 namespace {
@@ -70,7 +71,7 @@ Quantised quantise_lines(const Array& source, std::vector<std::size_t> lines,
   Quantised result = quantise(picked_lines(source, lines), request, heartbeat);
   result.elements = spread_lines(result.elements, lines, height);
   Array& scales = is_fp8 && result.factor ? *result.factor : result.scales;
-  if (!scales.shape.empty()) scales = spread_lines(scales, groups, (height + side - 1) / side);
+  if (!scales.shape.empty()) scales = spread_lines(scales, groups, parts_in(height, side));
   result.divisor.reset();
   return result;
 }

@@ -186,7 +186,7 @@ class CandidateMaker {
       if (rounding) operands.rule.rounding = rounding;
       // Each candidate brings its own schedule, and an integer D would refuse factors.
       Schedule plain{.factor_block = given.factor_block};
-      if (unit.acc.is_integer()) plain.out = format_named("fp32");
+      if (unit.acc.is_integer()) plain.out = fp32_format();
       try {
         product.emplace(operands, named, plain, heartbeat_);
       } catch (const Error& error) {
@@ -230,7 +230,7 @@ std::vector<Candidate> candidates_for_digest(const Operands& operands, const Sea
 
 std::vector<std::optional<Format>> usual_outs(const Unit& unit, const Operands& operands) {
   if (unit.acc.bits() == 64 && operands.a.format && operands.a.format->bits() == 32) {
-    return {format_named("fp32"), std::nullopt};
+    return {fp32_format(), std::nullopt};
   }
   if (unit.acc.is_integer() || unit.acc.bits() != 32) return {std::nullopt};
   if (unit.a.bits() < 16) return {format_named("bf16"), format_named("fp16"), std::nullopt};

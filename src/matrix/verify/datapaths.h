@@ -15,7 +15,7 @@ struct SharedDatapath {
 };
 
 // Those that fit the query, which may leave any field open. Units with block scales are among them
-// only if `has_scales`, and a CPU's only if it is the one design. The designs outlive the result.
+// only if `has_scales`. The designs outlive the result.
 // Throws Error if the query's settings suit no unit.
 std::vector<SharedDatapath> datapaths_for(const std::vector<Design>& designs,
                                           const UnitQuery& query, bool has_scales);

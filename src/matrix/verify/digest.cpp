@@ -43,7 +43,7 @@ std::string parse_sha256(std::string_view text) {
 
 bool has_digest(const Array& d, const std::string& digest) {
   if (sha256_of(d) == digest) return true;
-  return d.format && !numpy_kind(*d.format) && holds_values_of(format_named("fp32"), *d.format) &&
+  return d.format && !numpy_kind(*d.format) && holds_values_of(fp32_format(), *d.format) &&
          sha256_of(as_numpy_values(d)) == digest;
 }
 

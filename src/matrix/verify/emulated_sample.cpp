@@ -15,9 +15,7 @@ constexpr std::size_t kElementsAtOnce = 32;
 Array lines_for(const Operands& operands, bool is_b, const Shape& d_shape,
                 std::span<const std::size_t> flats) {
   const Array& source = is_b ? operands.b : operands.a;
-  const Array lines = source.shape.size() == 1                                ? with_axis(source, 0)
-                      : (is_b ? !operands.transpose_b : operands.transpose_a) ? transposed(source)
-                                                                              : source;
+  const Array lines = depth_last(source, operands, is_b);
   Shape shape = d_shape;
   const auto take_last = [&](const Array& operand) -> std::size_t {
     if (operand.shape.size() == 1) return 1;

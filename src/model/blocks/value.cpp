@@ -24,6 +24,11 @@ Code largest_code(const Format& format) {
   return low_bits(~format.sign_mask(), format.bits());
 }
 
+bool is_subnormal_code(const Format& format, Code code) {
+  const auto term = decode(format, code);
+  return !format.is_integer() && term.has_exponent && !bit_at(term.significand, format.frac_bits);
+}
+
 double to_double(const Format& format, Code code) {
   const auto term = decode(format, code);
   if (term.kind == Kind::kNan) return std::numeric_limits<double>::quiet_NaN();

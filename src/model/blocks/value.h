@@ -14,6 +14,8 @@ Code read_bit_pattern(std::string_view text, const Format& format);
 // Of the largest finite value.
 Code largest_code(const Format& format);
 
+bool is_subnormal_code(const Format& format, Code code);
+
 // Exact for every format whose values a double holds.
 double to_double(const Format& format, Code code);
 

@@ -18,7 +18,8 @@ Design parse_design(std::string_view text, const std::string& file, const BaseLo
 // Each block as a design file has it.
 std::vector<std::string> graph_lines(const Graph& graph);
 
-// A design file with this one unit, its own formats, and every knob that applies.
+// A design file with this one unit, its own formats, and every knob that applies. With an empty
+// `name`, the design goes by the name of its file.
 std::string design_text(const Unit& unit, const std::string& name);
 
 }  // namespace mmalab

@@ -60,7 +60,8 @@ std::vector<std::string> graph_lines(const Graph& graph) {
 }
 
 std::string design_text(const Unit& unit, const std::string& name) {
-  std::string text = concat("version = 1\nname = ", toml_string(name), "\n");
+  std::string text = "version = 1\n";
+  if (!name.empty()) text += concat("name = ", toml_string(name), "\n");
   std::set<std::string> written;
   for (const Format& format : formats_of(unit)) {
     if (find_format(format.name) != format && written.insert(format.name).second) {

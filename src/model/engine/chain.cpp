@@ -1,5 +1,7 @@
 #include "model/engine/chain.h"
 
+#include "support/counts.h"
+
 namespace mmalab {
 namespace {
 
@@ -65,7 +67,7 @@ void ChainEngine::load(const Dot& dot, const BlockSpan& block) {
   copy_padded(dot.b, block.first, block.count, inputs_[Port::kB]);
   if (unit_.scale) {
     const std::size_t lanes = unit_.scale->lanes;
-    const std::size_t count = (block.count - 1) / lanes + 1;
+    const std::size_t count = parts_in(block.count, lanes);
     const std::size_t first = block.first / lanes;
     if (unit_.scale->scales_a()) copy_padded(dot.scale_a, first, count, inputs_[Port::kScaleA]);
     if (unit_.scale->scales_b()) copy_padded(dot.scale_b, first, count, inputs_[Port::kScaleB]);

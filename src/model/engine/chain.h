@@ -1,6 +1,7 @@
 // Runs a dot product of any length as a chain of blocks, on any model of one block.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 
@@ -25,6 +26,11 @@ struct BlockSpan {
   std::size_t first = 0;
   std::size_t count = 0;
 };
+
+// The most products that one block takes: a short instruction leaves the other lanes idle.
+inline std::size_t block_depth(const Unit& unit) {
+  return std::min(unit.n_fma, unit.k.value_or(unit.n_fma));
+}
 
 // The block of a dot product of `depth` products that follows `previous`, or the first block.
 // Its count is 0 at the end.

@@ -41,4 +41,6 @@ class Engine {
   }
 };
 
+std::vector<Code> results_of(Engine& engine, std::span<const Dot> dots);
+
 }  // namespace mmalab

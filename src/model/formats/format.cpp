@@ -197,4 +197,14 @@ Format format_named(std::string_view name, std::span<const Format> custom) {
               ", intN, uintN, and P3109 names such as binary8p4se");
 }
 
+const Format& fp32_format() {
+  static const Format format = format_named("fp32");
+  return format;
+}
+
+const Format& fp64_format() {
+  static const Format format = format_named("fp64");
+  return format;
+}
+
 }  // namespace mmalab

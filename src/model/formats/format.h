@@ -90,5 +90,7 @@ bool is_reserved_format_name(std::string_view name);
 
 // The formats with fixed names, and the usual integers.
 const std::vector<Format>& common_formats();
+const Format& fp32_format();
+const Format& fp64_format();
 
 }  // namespace mmalab

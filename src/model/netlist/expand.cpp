@@ -1,6 +1,7 @@
 // The wirings. docs/designs.md gives each one's arithmetic.
 #include "model/netlist/builder.h"
 #include "model/netlist/graph_wiring.h"
+#include "support/counts.h"
 
 namespace mmalab {
 namespace {
@@ -28,7 +29,7 @@ class Expansion {
         b_(builder_.decode({Port::kB, unit.b, unit.flush_inputs}, unit.n_fma)),
         c_(builder_.decode({Port::kC, unit.c_format(), unit.flush_inputs}, 1).front()) {
     if (!unit.scale) return;
-    const int count = (unit.n_fma - 1) / unit.scale->lanes + 1;
+    const int count = parts_in(unit.n_fma, unit.scale->lanes);
     Taps scales;
     if (unit.scale->scales_a())
       scales = builder_.decode({Port::kScaleA, unit.scale->format}, count);

@@ -6,6 +6,7 @@
 #include "model/netlist/graph_parameters.h"
 #include "model/netlist/graph_wiring.h"
 #include "model/netlist/lane_list.h"
+#include "support/counts.h"
 
 namespace mmalab {
 namespace {
@@ -53,7 +54,7 @@ class GraphExpansion {
     decode(Port::kB, unit.b, unit.n_fma);
     decode(Port::kC, unit.c_format(), 1);
     if (const auto& scale = unit.scale) {
-      const int count = (unit.n_fma - 1) / scale->lanes + 1;
+      const int count = parts_in(unit.n_fma, scale->lanes);
       if (scale->scales_a()) decode(Port::kScaleA, scale->format, count);
       if (scale->scales_b()) decode(Port::kScaleB, scale->format, count);
     }

@@ -46,6 +46,9 @@ struct Setting {
   std::string knob;  // or BLOCK.PARAMETER
   std::string value;
   Place place;  // where the user wrote it, for messages
+
+  // As parse_setting() reads it.
+  std::string text() const { return concat(knob, "=", value); }
 };
 
 // Reads KEY=VALUE.

@@ -233,8 +233,4 @@ Term<Wide> unpacked_term(const WireType& type, const Wide& bits, bool is_twos) {
           low_bits(bits, type.width())};
 }
 
-int block_depth(const Unit& unit) {
-  return std::min(unit.n_fma, unit.k.value_or(unit.n_fma));
-}
-
 }  // namespace mmalab::rtl

@@ -45,7 +45,4 @@ void flatten_inputs(const Netlist& netlist, const BlockInputs& inputs, std::uint
 Wide packed_term(const WireType& type, const Term<Wide>& term);
 Term<Wide> unpacked_term(const WireType& type, const Wide& bits, bool is_twos = false);
 
-// The most products that one evaluation of the module takes.
-int block_depth(const Unit& unit);
-
 }  // namespace mmalab::rtl

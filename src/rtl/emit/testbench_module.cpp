@@ -1,5 +1,6 @@
 #include "rtl/emit/testbench_module.h"
 
+#include "model/engine/chain.h"
 #include "model/engine/ref.h"
 #include "rtl/emit/pipeline.h"
 #include "rtl/emit/verilog_text.h"
@@ -50,7 +51,8 @@ std::vector<std::string> vector_rows(const Unit& unit, const Netlist& netlist, i
   const auto engine = make_ref_engine(unit);
   // A running sum is resumed only in an instruction's second block.
   const int two_blocks = std::min(2 * unit.n_fma, unit.k.value_or(2 * unit.n_fma));
-  const StimulusOptions options{.depth = netlist.carried ? two_blocks : block_depth(unit)};
+  const StimulusOptions options{.depth = netlist.carried ? two_blocks
+                                                         : static_cast<int>(block_depth(unit))};
   for (const Dot& dot : make_stimulus(unit, options, count)) engine->run(dot, add_row);
   rows.resize(count);
   return rows;

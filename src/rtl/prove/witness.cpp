@@ -1,10 +1,12 @@
 #include "rtl/prove/witness.h"
 
+#include "model/engine/chain.h"
 #include "model/engine/ref.h"
 #include "rtl/emit/top_module.h"
 #include "rtl/emit/verilog_text.h"
 #include "rtl/prove/solver.h"
 #include "rtl/verilator/engine.h"
+#include "support/counts.h"
 #include "vectors/stimulus/stimulus.h"
 
 namespace mmalab::rtl {
@@ -28,8 +30,7 @@ Question witness_question(const Unit& unit, const Netlist& netlist, const Claim&
       value = "'0";
     } else {
       const bool is_scale = unit.scale && port.name.starts_with("scale");
-      const int lanes =
-          is_scale ? (depth - 1) / unit.scale->lanes + 1 : std::min(depth, port.lanes);
+      const int lanes = is_scale ? parts_in(depth, unit.scale->lanes) : std::min(depth, port.lanes);
       question.inputs.push_back(bits_port(value, port.lane_bits(), lanes));
     }
     body += concat("  wire ", logic_type(port.bits()), " ", port.name, " = ", value, ";\n");
@@ -71,7 +72,7 @@ std::vector<Code> lane_codes(const CellPort& port, const std::string& binary) {
 
 std::optional<Dot> solved_witness(const Unit& unit, const Netlist& netlist, const Claim& claim,
                                   const Sources& blocks, std::chrono::milliseconds limit) {
-  const int full_depth = block_depth(unit);
+  const int full_depth = static_cast<int>(block_depth(unit));
   // Few products make a small problem and a readable row. Only an overflow needs many.
   std::vector<int> depths{full_depth};
   if (claim.kind != Claim::Kind::kNoOverflow && full_depth > 2) depths.insert(depths.begin(), 2);
@@ -112,7 +113,8 @@ std::optional<Dot> simulated_witness(const Unit& unit, const Netlist& netlist, c
   const Implementation implementation{blocks};
   RtlModel model(netlist, implementation);
   const auto ref = make_ref_engine(unit);
-  const StimulusOptions one_block{.kind = StimulusKind::kHard, .depth = block_depth(unit)};
+  const StimulusOptions one_block{.kind = StimulusKind::kHard,
+                                  .depth = static_cast<int>(block_depth(unit))};
   bool is_witness = false;
   const auto compare = [&](const BlockSpan&, const Netlist&, const BlockInputs& inputs, Code d) {
     is_witness =

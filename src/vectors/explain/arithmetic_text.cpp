@@ -3,7 +3,7 @@
 #include "model/blocks/value.h"
 #include "support/layout.h"
 #include "vectors/explain/describe.h"
-#include "vectors/explain/real.h"
+#include "vectors/values/real.h"
 
 namespace mmalab {
 namespace {
@@ -131,9 +131,7 @@ std::string stochastic_rule(const Rounder& block) {
 
 std::string rule_of(const Netlist& netlist, const Node& node, const Rounder& block) {
   const Grid& grid = block.grid;
-  const Real largest(
-      Term<Wide>{Kind::kFinite, false, true, grid.max_exponent, grid.max_significand},
-      grid.frac_bits);
+  const Real largest = Real::of(grid.max_significand, grid.max_exponent - grid.frac_bits);
   const std::string least = concat("2^", grid.min_exponent);
   const char* tested = block.tininess == Tininess::kBeforeRounding ? "A value" : "A result";
   return concat(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/engine/ref.h"
-#include "vectors/explain/real.h"
+#include "vectors/values/real.h"
 
 namespace mmalab {
 

@@ -5,7 +5,7 @@
 #include "vectors/explain/block_trace.h"
 #include "vectors/explain/describe.h"
 #include "vectors/explain/outcome.h"
-#include "vectors/explain/read_value.h"
+#include "vectors/values/read_value.h"
 
 namespace mmalab {
 namespace {

@@ -24,7 +24,7 @@ std::vector<std::vector<Real>> gains_toward(const BlockTrace& trace, Tap end) {
   std::vector<std::vector<Real>> gains;
   gains.reserve(nodes.size());
   for (const Node& node : nodes) gains.emplace_back(node.lanes);
-  gains[end.node][end.lane] = Real(Term<Wide>{.significand = 1}, 0);
+  gains[end.node][end.lane] = Real::of(1);
   for (int n = end.node; n >= 0; --n) {
     const Node& node = nodes[n];
     if (std::holds_alternative<RunningSum>(node.block) && trace.inputs.running) continue;

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "model/engine/chain.h"
-#include "vectors/explain/real.h"
+#include "vectors/values/real.h"
 
 namespace mmalab {
 

@@ -114,9 +114,11 @@ class SideBySide {
     add("error", [](Case, Result outcome) {
       return outcome.error.is_finite() ? outcome.error.text(4) : "";
     });
-    for (const auto& [label, part] : {std::pair("  from alignment", &Outcome::alignment_error),
-                                      std::pair("  from rounding", &Outcome::rounding_error),
-                                      std::pair("  from flush or wrap", &Outcome::other_error)}) {
+    for (const auto& [label, part] :
+         {std::pair("  from truncated products", &Outcome::truncation_error),
+          std::pair("  from alignment", &Outcome::alignment_error),
+          std::pair("  from rounding", &Outcome::rounding_error),
+          std::pair("  from flush or wrap", &Outcome::other_error)}) {
       add(label, [member = part](Case, Result outcome) {
         const Real& error = outcome.*member;
         return outcome.error.is_finite() && !error.is_zero() ? error.text(4) : "";

@@ -1,6 +1,7 @@
 // Walks the netlist, and writes the steps that work lane by lane.
 #include <climits>
 
+#include "model/blocks/value.h"
 #include "support/layout.h"
 #include "vectors/explain/block_trace.h"
 #include "vectors/explain/describe.h"
@@ -71,10 +72,9 @@ OperandText operand_text(const BlockTrace& trace, Tap tap) {
   const auto& decoder = std::get<Decoder>(trace.netlist.nodes[tap.node].block);
   const Format& format = decoder.format;
   const Code code = trace.inputs[decoder.port][tap.lane];
-  const auto given = decode(format, code);
   std::vector<std::string> remarks;
   if (low_bits(code, format.padding_bits) != 0) remarks.emplace_back("cut to " + format.name);
-  if (!format.is_integer() && given.has_exponent && given.significand >> format.frac_bits == 0) {
+  if (is_subnormal_code(format, code)) {
     remarks.emplace_back(decoder.flush ? "subnormal and flushed" : "subnormal");
   }
   return {to_hex(code, format.bits()), trace.value(tap).text(),

@@ -156,7 +156,7 @@ class KhattakMikaitisReader : public VectorSource {
     return {Expected::Match::kCode, narrowed(word, format)};
   }
 
-  const Format fp32_ = format_named("fp32");
+  const Format fp32_ = fp32_format();
   LineReader d_;
   LineReader a_;
   LineReader b_;

@@ -1,6 +1,7 @@
 #include "vectors/replay/recorded_results.h"
 
 #include "support/layout.h"
+#include "support/line_reader.h"
 #include "vectors/files/vector_files.h"
 
 namespace mmalab {
@@ -20,9 +21,7 @@ class RecordedResults::Player : public Engine {
 };
 
 RecordedResults::RecordedResults(const std::string& path)
-    : name_(path == "-" ? "<stdin>" : path),
-      source_(open_vector_file(path)),
-      header_(source_->next_set()) {}
+    : name_(input_name(path)), source_(open_vector_file(path)), header_(source_->next_set()) {}
 
 std::unique_ptr<Engine> RecordedResults::engine_for(const Unit& unit) {
   return std::make_unique<Player>(*this, unit);

@@ -1,5 +1,6 @@
 #include "vectors/replay/replay.h"
 
+#include "support/line_reader.h"
 #include "vectors/files/set_walker.h"
 #include "vectors/files/vector_files.h"
 #include "vectors/replay/batches.h"
@@ -36,7 +37,7 @@ class Replay {
       has_rows |= resolver_.wants(header) ? run_set(header, source) > 0 : source.skip_row();
     });
     if (is_whole && !has_rows)
-      walker_.add_fault(Error(file == "-" ? "<stdin>" : file, ":1: the file has no vectors"));
+      walker_.add_fault(Error(input_name(file), ":1: the file has no vectors"));
   }
 
   // Returns the number of its rows.

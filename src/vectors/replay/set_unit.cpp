@@ -177,7 +177,7 @@ std::string unit_arguments(const NamedUnit& named, const Design& design) {
              base.a == base.b ? "" : "," + base.b.name, " --acc ", base.acc.name);
   if (base.scale) words += " --scale " + scale_text(*base.scale);
   for (const Setting& setting : settings_between(base, named.unit)) {
-    words += concat(" --set ", shell_word(setting.knob + "=" + setting.value));
+    words += concat(" --set ", shell_word(setting.text()));
   }
   return words;
 }

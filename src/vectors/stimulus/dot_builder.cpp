@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "model/blocks/decode.h"
+#include "support/counts.h"
 
 namespace mmalab {
 namespace {
@@ -35,7 +36,7 @@ DotBuilder::DotBuilder(const Unit& unit, int depth, RandomStream& random)
   dot_.b.resize(depth);
   confine(0, depth);
   if (!unit.scale) return;
-  const int scales = (depth - 1) / unit.scale->lanes + 1;
+  const int scales = parts_in(depth, unit.scale->lanes);
   for (auto* codes : scale_lists()) codes->assign(scales, code_near(unit.scale->format, false, 0));
   scale_exponents_.resize(scales);
 }

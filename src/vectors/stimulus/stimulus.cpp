@@ -1,5 +1,6 @@
 #include "vectors/stimulus/stimulus.h"
 
+#include "model/engine/chain.h"
 #include "vectors/stimulus/recipes.h"
 
 namespace mmalab {
@@ -39,7 +40,7 @@ void fill_padding(const Format& format, std::span<Code> codes, RandomStream& ran
 Dot stimulus_at(const Unit& unit, const StimulusOptions& options, std::uint64_t index) {
   RandomStream random(options.seed, index);
   const StimulusKind kind = draw_kind(options.kind, random);
-  const int block = std::min(unit.n_fma, unit.k.value_or(unit.n_fma));
+  const int block = static_cast<int>(block_depth(unit));
   const int depth = options.depth ? *options.depth : draw_depth(block, random);
 
   DotBuilder builder(unit, depth, random);

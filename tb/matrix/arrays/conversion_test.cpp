@@ -8,8 +8,8 @@
 #include <numeric>
 
 #include "fast/simd_targets.h"
-#include "matrix/arrays/quantise.h"
 #include "matrix/arrays/run_caster.h"
+#include "matrix/scaling/quantise.h"
 #include "model/netlist/knobs.h"
 #include "support/random.h"
 

@@ -1,4 +1,4 @@
-// 0.1.0's name for DoubleLines. As then, it cannot be used beside fast/lines.h.
+// 0.1.0's names for DoubleLines and nearest_code(). As then, it cannot be used beside fast/lines.h.
 #pragma once
 
 #include "blocks/convert.h"
@@ -9,5 +9,9 @@
 namespace mmalab {
 
 using Lines = DoubleLines;
+
+inline Code scaled_code(double value, int shift, const Format& out) {
+  return nearest_code(value, shift, out);
+}
 
 }  // namespace mmalab

@@ -1,4 +1,4 @@
-#include "vectors/explain/real.h"
+#include "vectors/values/real.h"
 
 #include <gmpxx.h>
 

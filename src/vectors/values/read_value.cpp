@@ -1,9 +1,9 @@
-#include "vectors/explain/read_value.h"
+#include "vectors/values/read_value.h"
 
 #include <algorithm>
 
 #include "model/blocks/caster.h"
-#include "vectors/explain/real.h"
+#include "vectors/values/real.h"
 
 namespace mmalab {
 namespace {

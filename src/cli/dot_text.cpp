@@ -1,4 +1,4 @@
-#include "cli/identify/dot_text.h"
+#include "cli/dot_text.h"
 
 #include "cli/console.h"
 #include "model/blocks/value.h"

@@ -23,6 +23,10 @@ class Real {
   // A decimal number, a hex float, inf or nan; nothing for other text. A number with more than
   // kStickyPrecision bits is rounded to odd, so that rounding it again is rounding it once.
   static std::optional<Real> parse(const std::string& text);
+  // whole * 2^exponent.
+  static Real of(const Wide& whole, int exponent = 0) {
+    return {Term<Wide>{.exponent = exponent, .significand = whole}, 0};
+  }
 
   bool is_nan() const { return mpfr_nan_p(value_) != 0; }
   bool is_finite() const { return mpfr_number_p(value_) != 0; }

@@ -1,4 +1,4 @@
-#include "matrix/arrays/quantise.h"
+#include "matrix/scaling/quantise.h"
 
 #include <algorithm>
 #include <bit>
@@ -8,6 +8,7 @@
 #include "matrix/arrays/run_caster.h"
 #include "model/blocks/value.h"
 #include "model/netlist/knobs.h"
+#include "support/counts.h"
 #include "support/float_environment.h"
 
 namespace mmalab {
@@ -77,7 +78,7 @@ class FloatRun {
   // False if a value is not finite.
   bool read(const Array& array, const char* codes, std::size_t count, std::size_t lanes) {
     values.resize(count);
-    peaks.resize((count + lanes - 1) / lanes);
+    peaks.resize(parts_in(count, lanes));
     if (array.format == fp32_format()) {
       std::memcpy(values.data(), codes, count * sizeof(float));
     } else {
@@ -270,14 +271,14 @@ Quantised quantise(const Array& source, const Format& element, const BlockScale&
 
   const auto lanes = static_cast<std::size_t>(scale.lanes);
   Shape scales_shape = source.shape;
-  scales_shape.back() = (source.columns() + lanes - 1) / lanes;
+  scales_shape.back() = parts_in(source.columns(), lanes);
   ArrayBuilder elements(source.shape, element);
   ArrayBuilder scales(scales_shape, scale.format);
   std::size_t blocks = 0;
   const auto take_run = [&](std::size_t first, const char* run, std::size_t count) {
     if (const double* quotients =
             floats ? floats->quotients(run, count, scales.bytes() + blocks) : nullptr) {
-      blocks += (count + lanes - 1) / lanes;
+      blocks += parts_in(count, lanes);
       return caster.cast(quotients, count, first, elements.bytes() + first * code_bytes(element));
     }
     std::vector<Code> codes = codes_in_run(source, run, count);
@@ -301,7 +302,7 @@ Quantised quantise(const Array& source, const Format& element, const BlockScale&
     throw Error(result.report.text(), ", where all were to be exact");
   }
   if (chooser.has_factor()) {
-    ArrayBuilder factor({}, format_named("fp32"));
+    ArrayBuilder factor({}, fp32_format());
     factor.set(0, chooser.factor);
     result.factor = std::move(factor).finish("the factor of " + source.name);
   }
