@@ -21,7 +21,7 @@ struct BoundOptions {
 std::string witness_steps(const NamedUnit& named, const BoundQuestion& question, const Dot& dot) {
   if (question.schedule == Schedule()) return explain_text(named, dot);
   const std::vector<ScheduleStep> steps = trace_element(question.problem_of(dot), {});
-  const std::string text = "\n" + schedule_steps_text(steps, false);
+  std::string text = "\n" + schedule_steps_text(steps, false);
   for (const ScheduleStep& step : steps) {
     if (step.dot)
       return concat(text, "\nChain ", step.chain, ", on the unit:\n\n",

@@ -41,7 +41,7 @@ Real usual_absolute(const BoundQuestion& domain) {
 // "bound", RELATIVE or RELATIVE,ABSOLUTE.
 Tolerance read_tolerance(const std::string& text, const BoundQuestion& domain) {
   const ErrorBound bound = derive_bound(domain);
-  const Tolerance own = tolerance_of(bound);
+  Tolerance own = tolerance_of(bound);
   if (lower_case(trim(text)) == "bound") return own;
   const std::vector<std::string> words = list_words(text);
   if (words.empty() || words.size() > 2) throw Error("give bound, RELATIVE or RELATIVE,ABSOLUTE");
