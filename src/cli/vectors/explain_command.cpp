@@ -107,8 +107,10 @@ int run_explain(const ExplainArguments& arguments) {
 
 Action define_explain(Command& command) {
   auto arguments = std::make_shared<ExplainArguments>();
-  const Option place = command.option("FILE:LINE", arguments->place,
-                                      "A vector in a .vec file or a Khattak-Mikaitis d file");
+  const Option place = command
+                           .option("vector", arguments->place,
+                                   "A vector in a .vec file or a Khattak-Mikaitis d file")
+                           .value_name("FILE:LINE");
   command
       .option("--arch", arguments->archs,
               "A GPU or a design file, as ARCH[:INSTR][:KNOB=VALUE]; several, or all, go side by "
