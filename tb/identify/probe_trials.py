@@ -50,6 +50,7 @@ def builtin_units():
     seen = []
     for file in sorted((ROOT / "datapaths").glob("*.toml")):
         design = tomllib.loads(file.read_text())
+        offered = []
         for table in design["unit"]:
             knobs = {k: v for k, v in (design.get("all", {}) | table).items() if k not in NOT_KNOBS}
             if isinstance(knobs.get("k"), dict):  # not of the first instruction
@@ -62,7 +63,11 @@ def builtin_units():
                 operands = itertools.product(listed(table["a"]), listed(table["b"]))
             for (a, b), scale in itertools.product(operands, listed(table.get("scale", "none"))):
                 unit = {"a": a, "b": b} | ({} if scale == "none" else {"scale": scale}) | knobs
-                if unit not in seen:
+                # The first table that offers an instruction's formats hides the later ones.
+                offer = (table["instr"], a, b, scale, knobs["acc"])
+                is_hidden = offer in offered
+                offered.append(offer)
+                if not is_hidden and unit not in seen:
                     seen.append(unit)
                     yield f"{file.stem} {listed(table['instr'])[0]}", unit
 

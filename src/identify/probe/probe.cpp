@@ -79,7 +79,7 @@ class Interrogation {
       report_progress(options_, concat("fitting a design to ", known_.size(), " vectors"));
       // Vectors aimed at a first near miss are worth more than a longer search without them.
       FitOptions fit{next_seed(), kWorkPerFit * options_.effort, std::nullopt, fits > 0};
-      if (fits > 0) fit.start = design_;
+      if (fits > 0) fit.start = failed > 0 ? known_fit().value_or(design_) : design_;
       const Scored found = fit_design(givens_, known_, fit);
       design_ = found.unit;
       result_.checked = 0;
@@ -106,6 +106,14 @@ class Interrogation {
   static constexpr std::uint64_t kHunt = 6000;
 
   std::uint64_t next_seed() { return random_at(options_.seed, ++seeds_); }
+
+  // A built-in unit that gives every answer so far, from which a stuck search can start again.
+  std::optional<Unit> known_fit() const {
+    for (const NamedUnit& named : builtins_that_fit(givens_.formats, known_, givens_.k)) {
+      if (named.unit.wiring != Wiring::kGraph) return named.unit;
+    }
+    return std::nullopt;
+  }
 
   Observations ask(std::vector<Question> questions) {
     std::vector<Dot> dots;
