@@ -75,7 +75,8 @@ def test_toml_gives_the_same_unit_again(run, tmp_path, unit):
     assert (first["knobs"], first["blocks"]) == (again["knobs"], again["blocks"])
 
 
-def test_a_shown_design_goes_by_the_name_of_its_file(run, tmp_path):
+def test_a_shown_design_is_not_taken_for_the_built_in_one(run, tmp_path):
     design = tmp_path / "mine.toml"
     design.write_text(run("show", "v100", "--toml").stdout)
-    assert run("show", design).stdout.startswith("mine mma fp16 -> fp32")
+    assert run("show", design).stdout.startswith("v100-copy mma fp16 -> fp32")
+    assert 'name = "v100-copy"\n' in run("show", design, "--toml").stdout

@@ -108,7 +108,8 @@ int run_show(const ShowArguments& arguments) {
   } else if (arguments.modules) {
     print_out(sc::hierarchy_text(expand(named.unit)));
   } else {
-    print_out(arguments.toml ? design_text(named.unit, "") : unit_text(named, design));
+    const std::string copy = named.design + (named.design.ends_with("-copy") ? "" : "-copy");
+    print_out(arguments.toml ? design_text(named.unit, copy) : unit_text(named, design));
   }
   return kExitSame;
 }
