@@ -60,7 +60,10 @@ def test_the_manuals_examples_load(root, write, tmp_path):
         ("", r"there is no \[\[sweep\]\]"),
         ("seed = 1\n[[sweep]\n", "line 2"),
         ("a = " + "[" * 5000, "recursion"),
-        ("seed = " + ("{" + "a." * 31 + "a=") * 99 + "1" + "}" * 99, "recursion|whole number"),
+        (
+            "seed = " + ("{" + "a." * 31 + "a=") * 99 + "1" + "}" * 99 + f"\n{SWEEP}",
+            "recursion|whole number",
+        ),
         (f"{SWEEP}k = {{ from = 1, to = 10000 }}\n" * 9999, "sweep 11: 110,000 points are more"),
         (f"sed = 1\n{SWEEP}", "unknown key 'sed'; did you mean 'seed'"),
         (f"seed = -1\n{SWEEP}", "seed: expected a whole number"),
