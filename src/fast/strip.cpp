@@ -33,6 +33,7 @@ Code code_at(const std::byte* address, Code mask) {
 void prefetch(const std::byte* address, std::ptrdiff_t ahead) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the matrix
   __builtin_prefetch(
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + ahead));
 }
 
