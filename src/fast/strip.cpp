@@ -31,10 +31,9 @@ Code code_at(const std::byte* address, Code mask) {
 
 // The processor foresees neither short runs of cache lines nor long strides.
 void prefetch(const std::byte* address, std::ptrdiff_t ahead) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the matrix
-  __builtin_prefetch(
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + ahead));
+  // An integer, since the place may lie outside the matrix.
+  const std::uintptr_t place = reinterpret_cast<std::uintptr_t>(address) + ahead;
+  __builtin_prefetch(reinterpret_cast<const void*>(place));  // NOLINT(performance-no-int-to-ptr)
 }
 
 template <typename Word>
