@@ -11,7 +11,7 @@ from commands import call
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MMALAB_BUILD", ROOT / "build")).resolve()
-PACKAGE = os.environ.get("MMALAB_PACKAGE", str(BUILD / "python"))
+PACKAGE = str(BUILD / "python")
 sys.path.insert(0, PACKAGE)
 
 

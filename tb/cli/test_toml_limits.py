@@ -30,8 +30,6 @@ def capped(run, tmp_path, monkeypatch):
             resource.setrlimit(resource.RLIMIT_DATA, (512 << 20, 512 << 20))
 
     def capped(command, text, status=2):
-        if is_sanitized and command.startswith("study"):
-            pytest.skip("Python cannot load a sanitized extension")
         (tmp_path / "x.toml").write_text(text)
         return run(*command.split(), "x.toml", cwd=tmp_path, preexec_fn=cap, status=status).stderr
 
